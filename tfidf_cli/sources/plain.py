@@ -1,0 +1,75 @@
+"""Cut a stream of plain text into pieces, in bounded memory."""
+
+import codecs
+from collections.abc import Iterator
+from itertools import chain
+
+from tfidf_cli.document import Piece
+from tfidf_cli.errors import UnreadableError
+from tfidf_cli.sources.text import clean_text, decode
+
+PIECE_BYTES = 2_000_000
+
+# A piece ends at the first blank line past PIECE_BYTES. Each worse kind of cut is accepted from further on, so a
+# cut never depends on what follows it.
+_LINE_END_FROM = PIECE_BYTES + 50_000
+_SPACE_FROM = PIECE_BYTES + 1_000_000
+_ANYWHERE_FROM = _SPACE_FROM + 50_000
+_LONGEST_PIECE = _ANYWHERE_FROM + 3
+
+_BINARY_WINDOW = 8000  # git's rule: a NUL this near the start
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 1) -> Iterator[Piece]:
+    """The pieces of a text whose bytes from `resume_at` on are `blocks`. Each piece is decoded by itself."""
+    pending = next(blocks, b"")
+    resumable = True
+    if not resume_at:
+        if pending.startswith(_WIDE_MARKS):
+            # Cuts are found in bytes, which needs an encoding that extends ASCII.
+            blocks = codecs.iterencode(codecs.iterdecode(chain([pending], blocks), "utf-16", "replace"), "utf-8")
+            pending, resumable = next(blocks, b""), False
+        if pending.find(b"\0", 0, _BINARY_WINDOW) >= 0:
+            raise UnreadableError("binary")
+    pending = _topped_up(pending, blocks)
+    if not resume_at and b"\n" not in pending and b"\r" in pending:
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
+        pending, resumable = pending.replace(b"\r", b"\n"), False
+    while pending:
+        cut = _cut(pending) if len(pending) > PIECE_BYTES else len(pending)
+        decoded = decode(pending[:cut])
+        text = clean_text(decoded if "\n" in decoded else decoded.replace("\r", " "))
+        if text:
+            yield Piece(text, "", (), (), first_line, resume_at if resumable else 0)
+        if cut == len(pending) < _LONGEST_PIECE:
+            return
+        line_ends = text.count(b"\n")
+        # Until a line feed has been seen, what is appended could still decide how lines end.
+        resumable = resumable and bool(resume_at or line_ends)
+        first_line += line_ends
+        resume_at += cut
+        pending = _topped_up(pending[cut:], blocks)
+
+
+def _topped_up(pending: bytes, blocks: Iterator[bytes]) -> bytes:
+    """`pending`, extended until it holds a piece of any length or the rest of the text."""
+    parts, size = [pending], len(pending)
+    while size < _LONGEST_PIECE and (block := next(blocks, b"")):
+        parts.append(block)
+        size += len(block)
+    return b"".join(parts)
+
+
+def _cut(data: bytes) -> int:
+    for marks, start, end in (
+        ((b"\n\n", b"\n\r\n"), PIECE_BYTES, _LINE_END_FROM),
+        ((b"\n",), _LINE_END_FROM, _SPACE_FROM),
+        ((b"\n", b" "), _SPACE_FROM, _ANYWHERE_FROM),
+    ):
+        if cuts := [at + len(mark) for mark in marks if (at := data.find(mark, start, end)) >= 0]:
+            return min(cuts)
+    cut = min(len(data), _ANYWHERE_FROM)
+    while cut < min(len(data), _LONGEST_PIECE) and data[cut] & 0xC0 == 0x80:  # inside a UTF-8 character
+        cut += 1
+    return cut

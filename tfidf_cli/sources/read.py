@@ -1,0 +1,32 @@
+"""Turn a file of any format into pieces of text."""
+
+from collections.abc import Iterator
+
+from tfidf_cli.document import Piece
+from tfidf_cli.sources.formats import reader_for
+from tfidf_cli.sources.plain import plain_pieces
+from tfidf_cli.sources.streams import file_blocks, is_gzipped
+
+READERS_VERSION = 1  # raise it when a reader's output changes, so that indexes read their files again
+
+
+def read_file(path: str, resume_at: int = 0, first_line: int = 1) -> Iterator[Piece]:
+    """The file's pieces in order; none if it is empty. Any step may raise UnreadableError.
+
+    After a file has grown, the `resume_at` and `first_line` of its last piece give the pieces that a fresh read
+    gives from that one on.
+    """
+    if is_gzipped(path):
+        return (piece._replace(resume_at=0) for piece in plain_pieces(file_blocks(path)))
+    return plain_pieces(file_blocks(path, resume_at), resume_at, first_line)
+
+
+def is_extracted(path: str) -> bool:
+    """Whether the name is that of a format other than plain text."""
+    return reader_for(path) is not None
+
+
+def page_noun(name: str) -> str:
+    """What `Piece.pages` counts in a file of this name: "page", "slide", "sheet" or "message"."""
+    reader = reader_for(name)
+    return reader.PAGE_NOUN if reader else "page"
