@@ -26,7 +26,7 @@ _TEXT_MARK = (
 )
 _RST_INLINE = rb":[\w:]{1,20}:`[!~]?|`|\*\*"
 _LABEL = rb"\.\. _[^\n]*:|\[\[[^\n]*\]\]|\[#[^\n]*\]"
-_COMMENTS = rb"(?:\s++|\.\. (?:SPDX|_|highlight::|include::)[^\n]*+|<!--[^>]*+>)*+"
+_COMMENTS = rb"(?:\s++|\.\. (?:SPDX|_|highlight::|include::)[^\n]*+|<!--[^>]*+>)*"
 _ASCIIDOC_LEVELS = {b"=": 1, b"-": 2, b"~": 3, b"^": 4, b"+": 5}
 
 
@@ -44,7 +44,7 @@ class Outline(NamedTuple):
 
 
 def outline(piece: Piece, syntax: str) -> Outline:
-    """The piece's marked-up and given headings, in order. Its title is the given one, the front matter's or the first."""
+    """The piece's headings in order, and its title: the given one, the front matter's or the first heading."""
     text, title, preamble = piece.text, piece.title, 0
     sections: list[Section] = []
     if syntax == "markdown":
@@ -123,6 +123,8 @@ def _title_above(text: bytes, line: int, rule: bytes, floor: int, syntax: str) -
     """The start and title of the heading that `rule` underlines, and whether it has an overline too."""
     start, title = _line_before(text, line)
     if start < floor or not _is_title(title) or title.startswith(b".. "):
+        return None
+    if syntax != "rst" and title.startswith(b"[") and title.endswith(b"]"):  # [NOTE] and the block that it marks
         return None
     excess = len(rule) - len(title.decode(errors="ignore"))
     above, overline = _line_before(text, start)

@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cache
 
-from tfidf_cli.analysis.definitions import defined_name, match_definitions
+from tfidf_cli.analysis.definitions import match_definitions
 from tfidf_cli.analysis.syntax import CODE
 
 _MAX_LEAD = 4000  # bytes of comments and decorators that stay with a definition
 _MAX_SIBLINGS = 64  # definitions stepped over in search of an outer one
+_SPACE, _CLOSING_BRACE = b" }"
 _LEAD_MARKS = (b"/", b"*", b"#", b"@", b"[", b"template")
 
 
@@ -20,7 +21,7 @@ class Scopes:
         self._text = text
         self._is_code = syntax in CODE
         self._lines = list(map(re.Match.start, matches))
-        self._names = list(map(defined_name, matches))
+        self._names = [match[match.lastindex or 0] for match in matches]
         self._ends: dict[int, int] = {}
         self._opened = {self._lead(0): 0} if matches else {}  # boundary: the definition that it leads to
 
@@ -33,8 +34,8 @@ class Scopes:
         nested = 0
         for index in range(min(bisect_right(lines, high), len(lines) - 1), bisect_right(lines, low) - 1, -1):
             first = text[lines[index]]
-            is_nested = first in b" \t"
-            if first == ord("}") or (is_nested and nested) or lines[index] > high + _MAX_LEAD:
+            is_nested = first <= _SPACE
+            if first == _CLOSING_BRACE or (is_nested and nested) or lines[index] > high + _MAX_LEAD:
                 continue
             if low < (lead := self._lead(index)) <= high:
                 self._opened[lead] = index
@@ -56,6 +57,8 @@ class Scopes:
         """Where a definition starts, with the comment, decorators or return type on the lines above it."""
         text, line = self._text, self._lines[index]
         floor = self._lines[index - 1] if index else -1
+        if index and text.find(b"\n", floor) + 1 == line:  # one of a run of constants, the commonest case
+            return line
         # Usually all of that is one paragraph, with no other code in it.
         gap = text.rfind(b"\n\n", max(floor, line - _MAX_LEAD, 0), line)
         if gap < 0 and (index or line > _MAX_LEAD):

@@ -86,7 +86,13 @@ def parse_rule(line: str, origin: str = "") -> list[Rule]:
     if not line or (origin and line.startswith("#")):
         return []
     rules = []
-    for pattern in _expand_braces(line.removeprefix("!")):
+    try:
+        patterns = _expand_braces(line.removeprefix("!"))
+    except ValueError:
+        if not origin:
+            raise
+        patterns = [line.removeprefix("!")]  # to git, a brace is a plain character
+    for pattern in patterns:
         body = pattern.removesuffix("/")
         if body.startswith("**/") and "/" not in body[3:]:
             body = body[3:]

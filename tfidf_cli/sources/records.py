@@ -1,18 +1,23 @@
 """Records: documents that arrive as mappings, or as the lines of a JSON Lines file."""
 
 import codecs
-import gzip
+import io
 import json
-import os
-import zlib
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
+import orjson
+
 from tfidf_cli.errors import InputError, UnreadableError
+from tfidf_cli.sources.streams import file_blocks
+from tfidf_cli.sources.text import decode
 
 BLOCK_BYTES = 2 << 20
 MAX_LINE_BYTES = 256 << 20
 
+_BINARY_WINDOW = 8000
+_ONE_PER_LINE = "A records file holds one JSON object on each line."
 _SHAPE = 'A record looks like {"id": "a1", "title": "Optional", "text": "The words to index."}.'
 
 
@@ -52,43 +57,44 @@ def to_record(value: object) -> Record:
 
 
 def line_blocks(path: str) -> Iterator[tuple[int, bytes]]:
-    """A file's lines in blocks of about BLOCK_BYTES: (the first line's number, UTF-8 with \\n line ends).
+    """A file's lines in blocks of about BLOCK_BYTES: (the first line's number, UTF-8 with \\n or \\r\\n line ends).
 
     Raises UnreadableError, possibly after some blocks, if the file can't be read to its end.
     """
     line = 1
-    held: list[bytes] = []  # the start of a line whose end has not been read yet
-    for data in _utf8_blocks(path):
-        end = data.rfind(b"\n") + 1
-        if end:
-            block = b"".join([*held, memoryview(data)[:end]])
+    held: list[bytes] = []
+    size = 0
+    for data in _line_fed_blocks(path):
+        size += len(data)
+        if size >= BLOCK_BYTES and (end := data.rfind(b"\n") + 1):
+            block = _as_utf8(b"".join([*held, memoryview(data)[:end]]))
             yield line, block
             line += block.count(b"\n")
-            held = []
-        held.append(data[end:])
-        if sum(map(len, held)) > MAX_LINE_BYTES:
-            raise UnreadableError(
-                f"line {line} is longer than {MAX_LINE_BYTES >> 20} MB", "Put each record on a line of its own."
-            )
-    if rest := b"".join(held):
-        yield line, rest
+            held, size = [data[end:]], len(data) - end
+        elif size > MAX_LINE_BYTES:
+            line += sum(part.count(b"\n") for part in held)
+            raise UnreadableError(f"too large: line {line} is over {MAX_LINE_BYTES >> 20} MB", _ONE_PER_LINE)
+        else:
+            held.append(data)
+    if size:
+        yield line, _as_utf8(b"".join(held))
 
 
 def parse_block(first_line: int, block: bytes) -> Iterator[tuple[int, Record | str]]:
     """Each line that is not blank: its number, and its record or the reason that it has none."""
-    for number, line in enumerate(block.decode().split("\n"), first_line):
-        # Files joined with cat have a byte-order mark wherever one began.
-        if line := line.lstrip("\ufeff").strip():
-            yield number, _parse_line(line)
+    for number, line in enumerate(io.BytesIO(block), first_line):  # which finds line ends faster than split does
+        try:
+            yield number, to_record(orjson.loads(line))
+        except (orjson.JSONDecodeError, InputError):
+            # Files joined with cat have a byte-order mark wherever one began.
+            if text := line.decode(errors="replace").lstrip("\ufeff").rstrip():
+                yield number, _parse_leniently(text)
 
 
-_decode_json = json.JSONDecoder(strict=False).raw_decode  # not strict: a bare tab in a string has one meaning
-
-
-def _parse_line(line: str) -> Record | str:
+def _parse_leniently(line: str) -> Record | str:
+    """Accepts what Python programs write and orjson refuses: NaN, half of a surrogate pair, a very long integer id."""
     try:
-        value, end = _decode_json(line)
-        return to_record(value) if end == len(line) else f"not valid JSON: extra text at column {end + 1}"
+        return to_record(json.loads(line, strict=False))
     except json.JSONDecodeError as error:
         return f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
     except (RecursionError, ValueError):
@@ -97,23 +103,38 @@ def _parse_line(line: str) -> Record | str:
         return error.cause
 
 
-def _utf8_blocks(path: str) -> Iterator[bytes]:
-    from bs4 import UnicodeDammit
+def _line_fed_blocks(path: str) -> Iterator[bytes]:
+    """The file's bytes in a form where each line ends with the byte \\n."""
+    blocks = file_blocks(path)
+    first = next(blocks, b"")
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        blocks = codecs.iterencode(codecs.iterdecode(chain([first], blocks), "utf-16", "replace"), "utf-8")
+        first = next(blocks, b"")
+    if b"\0" in first[:_BINARY_WINDOW]:
+        raise UnreadableError("binary", _ONE_PER_LINE)
+    blocks = chain([first], blocks)
+    if b"\n" not in first and b"\r" in first[:-1]:
+        return (block.replace(b"\r", b"\n") for block in blocks)
+    return blocks
 
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise UnreadableError("not a regular file")
+
+def _as_utf8(block: bytes) -> bytes:
+    """Only lines that are not UTF-8 are read in a legacy code page, so one damaged line can't garble the rest."""
+    if _is_utf8(block):
+        return block.removeprefix(codecs.BOM_UTF8)
+    lines = block.removeprefix(codecs.BOM_UTF8).split(b"\n")
+    legacy = [index for index, line in enumerate(lines) if not _is_utf8(line)]
+    decoded = decode(b"\n".join(lines[index] for index in legacy)).encode().split(b"\n")
+    for index, line in zip(legacy, decoded, strict=False):
+        lines[index] = line
+    return b"\n".join(lines)
+
+
+def _is_utf8(data: bytes) -> bool:
     try:
-        with open(path, "rb") as raw:
-            file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            data = file.read(BLOCK_BYTES)
-            sample = data[: data.rfind(b"\n") + 1] or data
-            encoding = UnicodeDammit(sample, user_encodings=["utf-8"]).original_encoding or "utf-8"
-            decoder = codecs.getincrementaldecoder(encoding)("replace")
-            while data:
-                yield decoder.decode(data).encode()
-                data = file.read(BLOCK_BYTES)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UnreadableError(f"unreadable: {error}") from error
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def _encodable(text: str) -> str:

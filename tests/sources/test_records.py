@@ -1,0 +1,106 @@
+"""Records from mappings and from JSON Lines files, however they were saved."""
+
+import gzip
+import json
+
+import numpy as np
+import pytest
+
+from tfidf_cli.errors import InputError, UnreadableError
+from tfidf_cli.sources import records, streams
+from tfidf_cli.sources.records import Record, line_blocks, parse_block, to_record
+
+TEXT = "Le café de la gare était fermé, et les élèves sont déjà repartis à l'école."
+LINES = "".join(json.dumps({"id": n, "text": TEXT}, ensure_ascii=False) + "\n" for n in range(1, 41))
+
+
+def read(path, data):
+    path.write_bytes(data)
+    return [parsed for block in line_blocks(str(path)) for parsed in parse_block(*block)]
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 301)
+    monkeypatch.setattr(records, "BLOCK_BYTES", 700)
+
+
+def test_either_spelling_of_each_field_is_accepted():
+    assert to_record({"_id": "a", "id": "b", "title": "T", "text": ""}) == Record("a", "T", "")
+    assert to_record({"id": 0, "title": None, "contents": "x"}) == Record("0", "", "x")
+    assert to_record({"id": np.int64(7), "text": "half \ud83d"}) == Record("7", "", "half ?")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (["a"], "must be an object, not a list"),
+        ({"text": "x"}, 'no "_id" or "id"'),
+        ({"id": "", "text": "x"}, "id is empty"),
+        ({"id": True, "text": "x"}, "not a boolean"),
+        ({"id": 1.5, "text": "x"}, "not a decimal number"),
+        ({"id": "\ud83d", "text": "x"}, "not valid Unicode"),
+        ({"id": "a"}, 'no "text" or "contents"'),
+        ({"id": "a", "text": ["x"]}, "text of record 'a' must be a string"),
+        ({"id": "a", "text": "x", "title": 3}, "title of record 'a' must be a string"),
+    ],
+)
+def test_a_bad_record_is_named_for_what_is_wrong(value, cause):
+    with pytest.raises(InputError, match=cause):
+        to_record(value)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["r.jsonl", "r.jsonl.gz"])
+def test_every_way_of_saving_gives_the_same_records(tmp_path, small_blocks, name, encoding, line_end):
+    data = LINES.replace("\n", line_end).encode(encoding)
+    found = read(tmp_path / name, gzip.compress(data) if name.endswith(".gz") else data)
+    assert found == [(n, Record(str(n), "", TEXT)) for n in range(1, 41)]
+
+
+def test_a_bad_line_costs_only_itself_and_keeps_its_number(tmp_path):
+    data = b'{"id": 1, "text": "a"}\n\n  \n{"id": 2,\n[1]\n' + b"[" * 100_000 + b'\n{"id": 3, "text": "b"}'
+    found = dict(read(tmp_path / "r.jsonl", data))
+    assert list(found) == [1, 4, 5, 6, 7]
+    assert found[4].startswith("not valid JSON") and "column 10" in found[4]
+    assert "not a list" in found[5]
+    assert "nested too deeply" in found[6]
+    assert found[7] == Record("3", "", "b")
+
+
+def test_what_other_programs_write_is_accepted(tmp_path):
+    lines = [
+        json.dumps({"id": 10**30, "text": "a"}),
+        json.dumps({"id": "b", "text": "cut \ud83d", "score": float("nan")}),
+        '\ufeff{"id": "c", "text": "one\u2028line\twith a tab"}',
+    ]
+    assert [record for _, record in read(tmp_path / "r.jsonl", "\n".join(lines).encode())] == [
+        Record(str(10**30), "", "a"),
+        Record("b", "", "cut ?"),
+        Record("c", "", "one\u2028line\twith a tab"),
+    ]
+
+
+def test_one_damaged_line_does_not_garble_its_neighbours(tmp_path):
+    found = read(tmp_path / "r.jsonl", LINES.encode() + b'{"id": "x", "text": "bad \xff byte"}\n')
+    assert [record.text for _, record in found[:-1]] == [TEXT] * 40
+    assert found[-1][1].id == "x"
+
+
+def test_an_empty_file_has_no_records(tmp_path):
+    assert read(tmp_path / "r.jsonl", b"") == []
+
+
+def test_a_line_may_be_longer_than_a_block_but_not_than_the_limit(tmp_path, small_blocks, monkeypatch):
+    data = b"\n\n" + json.dumps({"id": "a", "text": "x" * 5000}).encode()
+    assert read(tmp_path / "r.jsonl", data) == [(3, Record("a", "", "x" * 5000))]
+    monkeypatch.setattr(records, "MAX_LINE_BYTES", 2000)
+    with pytest.raises(UnreadableError, match="line 3"):
+        read(tmp_path / "r.jsonl", data)
+
+
+@pytest.mark.parametrize(("name", "data"), [("r.gz", gzip.compress(LINES.encode())[:-20]), ("r.bin", b"PK\0\0")])
+def test_a_file_that_cannot_be_read_is_refused(tmp_path, name, data):
+    with pytest.raises(UnreadableError):
+        read(tmp_path / name, data)
