@@ -37,7 +37,7 @@ def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 
         blocks = (block.replace(b"\r", b"\n") for block in blocks)
         pending, resumable = pending.replace(b"\r", b"\n"), False
     while pending:
-        cut = _cut(pending) if len(pending) > PIECE_BYTES else len(pending)
+        cut = piece_end(pending)
         decoded = decode(pending[:cut])
         text = clean_text(decoded if "\n" in decoded else decoded.replace("\r", " "))
         if text:
@@ -61,15 +61,18 @@ def _topped_up(pending: bytes, blocks: Iterator[bytes]) -> bytes:
     return b"".join(parts)
 
 
-def _cut(data: bytes) -> int:
-    for marks, start, end in (
+def piece_end(data: bytes, start: int = 0) -> int:
+    """Where the piece that begins at `start` ends."""
+    if len(data) - start <= PIECE_BYTES:
+        return len(data)
+    for marks, low, high in (
         ((b"\n\n", b"\n\r\n"), PIECE_BYTES, _LINE_END_FROM),
         ((b"\n",), _LINE_END_FROM, _SPACE_FROM),
         ((b"\n", b" "), _SPACE_FROM, _ANYWHERE_FROM),
     ):
-        if cuts := [at + len(mark) for mark in marks if (at := data.find(mark, start, end)) >= 0]:
+        if cuts := [at + len(mark) for mark in marks if (at := data.find(mark, start + low, start + high)) >= 0]:
             return min(cuts)
-    cut = min(len(data), _ANYWHERE_FROM)
-    while cut < min(len(data), _LONGEST_PIECE) and data[cut] & 0xC0 == 0x80:  # inside a UTF-8 character
+    cut = min(len(data), start + _ANYWHERE_FROM)
+    while cut < min(len(data), start + _LONGEST_PIECE) and data[cut] & 0xC0 == 0x80:  # inside a UTF-8 character
         cut += 1
     return cut

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfidf_cli.document import Piece
-from tfidf_cli.sources.formats import reader_for
+from tfidf_cli.sources.formats import reader_for, suffix_of
 from tfidf_cli.sources.plain import plain_pieces
 from tfidf_cli.sources.streams import file_blocks, is_gzipped
 
@@ -16,6 +16,10 @@ def read_file(path: str, resume_at: int = 0, first_line: int = 1) -> Iterator[Pi
     After a file has grown, the `resume_at` and `first_line` of its last piece give the pieces that a fresh read
     gives from that one on.
     """
+    if is_extracted(path):
+        from tfidf_cli.sources.isolation import extracted_pieces
+
+        return extracted_pieces(path)
     if is_gzipped(path):
         return (piece._replace(resume_at=0) for piece in plain_pieces(file_blocks(path)))
     return plain_pieces(file_blocks(path, resume_at), resume_at, first_line)
@@ -29,4 +33,4 @@ def is_extracted(path: str) -> bool:
 def page_noun(name: str) -> str:
     """What `Piece.pages` counts in a file of this name: "page", "slide", "sheet" or "message"."""
     reader = reader_for(name)
-    return reader.PAGE_NOUN if reader else "page"
+    return reader.SUFFIXES[suffix_of(name)] if reader else "page"

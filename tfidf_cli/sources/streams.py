@@ -1,12 +1,15 @@
 """Read a regular file's bytes, gzipped or not, a block at a time."""
 
+import io
 import os
 import stat
 from collections.abc import Iterator
+from typing import BinaryIO
 
 from tfidf_cli.errors import UnreadableError
 
 BLOCK_BYTES = 1 << 20
+MAX_DOCUMENT_BYTES = 512 << 20  # for formats that are parsed in memory
 
 # Prose packs to a third of its size and logs to a twentieth; only a bomb gets near deflate's best of 1,032 to 1.
 MAX_PACKING_RATIO = 200
@@ -14,6 +17,22 @@ ALWAYS_UNPACKED_BYTES = 64 << 20
 
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOCTTY", 0) | getattr(os, "O_BINARY", 0)
+
+
+class Source:
+    """What a format's reader reads, once: a file or a mail attachment."""
+
+    def __init__(self, blocks: Iterator[bytes], least_size: int = 0) -> None:
+        self.blocks = blocks
+        self._least_size = least_size
+
+    def whole(self) -> bytes:
+        refuse_oversized(self._least_size)
+        buffer = io.BytesIO()
+        for block in self.blocks:
+            buffer.write(block)
+            refuse_oversized(buffer.tell())
+        return buffer.getvalue()
 
 
 def is_gzipped(name: str) -> bool:
@@ -29,7 +48,8 @@ def file_blocks(path: str, start: int = 0) -> Iterator[bytes]:
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("not a regular file")
             if is_gzipped(path):
-                yield from _unpacked_blocks(descriptor)
+                with open(descriptor, "rb", closefd=False) as packed:
+                    yield from unpacked_blocks(packed)
                 return
             if start:
                 os.lseek(descriptor, start, os.SEEK_SET)
@@ -42,18 +62,23 @@ def file_blocks(path: str, start: int = 0) -> Iterator[bytes]:
         raise UnreadableError((error.strerror or str(error)).lower()) from error
 
 
+def refuse_oversized(size: int) -> None:
+    if size > MAX_DOCUMENT_BYTES:
+        raise UnreadableError(f"too large: over {MAX_DOCUMENT_BYTES >> 20} MB")
+
+
 def refuse_bomb(unpacked: int, packed: int) -> None:
     if unpacked > max(ALWAYS_UNPACKED_BYTES, packed * MAX_PACKING_RATIO):
         raise UnreadableError(f"too large: unpacks to over {MAX_PACKING_RATIO} times its size")
 
 
-def _unpacked_blocks(descriptor: int) -> Iterator[bytes]:
+def unpacked_blocks(packed: BinaryIO) -> Iterator[bytes]:
     import gzip
     import zlib
 
     held: list[bytes] = []  # while the file may yet prove a bomb, nothing is handed on to be indexed
     try:
-        with open(descriptor, "rb", closefd=False) as packed, gzip.GzipFile(fileobj=packed) as unpacked:
+        with gzip.GzipFile(fileobj=packed) as unpacked:
             while block := unpacked.read(BLOCK_BYTES):
                 refuse_bomb(unpacked.tell(), packed.tell())
                 held.append(block)

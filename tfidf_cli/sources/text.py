@@ -18,6 +18,7 @@ _UPPER = bytes(range(ord("A"), ord("Z") + 1))
 _LOWER = _UPPER.lower()
 _BASE64_MASK = bytes(byte in _UPPER + _LOWER + b"0123456789+/" for byte in range(256))
 _SHORTEST_LINE = b"\1" * 60  # encoders wrap at 60, 64, 72 or 76 columns
+_ENCODED_ZEROS = b"A" * 16
 _SHORTEST_RUN = 160  # a SHA-512 hash in hex has 128 characters
 
 
@@ -73,13 +74,14 @@ def _without_base64(data: bytes) -> bytes:
 def _base64_run() -> re.Pattern[bytes]:
     """Long lines of the alphabet, perhaps indented or quoted, and then a last line too odd to be a word."""
     digit = rb"[A-Za-z0-9+/]"
-    wrap = rb"""(?:\\[rn]|[\s"',>\\]){1,80}+"""
+    wrap = rb"""(?:(?:\\n)?["',\\ ]{0,3}\n[ \t"'>]{0,80}+|(?:\\r)?\\n|(?:&#1[03];)+| )"""
     last_line = rb"(?:%b{4})*+(?:%b{2}==|%b{3}=|(?<=%b{16}))(?![^\s\"'\\<)])" % (digit, digit, digit, digit)
     return re.compile(rb"%b++(?:(?:%b%b{60,}+)++(?:%b%b)?)?={0,2}" % (digit, wrap, digit, wrap, last_line))
 
 
 def _is_encoded(run: bytes) -> bool:
-    """Half of base64's letters are capitals, which sets it apart from paths, identifiers and lists of hashes."""
+    """Half of base64's letters are capitals, unlike a path's or identifier's, and most are past F, unlike hex."""
     upper = len(run) - len(run.translate(None, _UPPER))
     lower = len(run) - len(run.translate(None, _LOWER))
-    return 2 * upper > lower and bool(run.translate(None, b"0123456789ABCDEFabcdef \t\n\"',>\\nr"))
+    beyond_hex = len(run) - len(run.translate(None, _UPPER[6:] + _LOWER[6:]))
+    return 2 * upper > lower and (5 * beyond_hex > len(run) or _ENCODED_ZEROS in run)

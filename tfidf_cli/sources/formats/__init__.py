@@ -7,22 +7,25 @@ from importlib import import_module
 from typing import Protocol
 
 from tfidf_cli.document import Piece
-from tfidf_cli.sources.streams import is_gzipped
+from tfidf_cli.sources.streams import Source, is_gzipped
 
 
 class Reader(Protocol):
     """A module that reads one format. All are imported to learn their suffixes, so each imports its parser late."""
 
-    SUFFIXES: tuple[str, ...]  # in lower case, without the dot
-    PAGE_NOUN: str
+    SUFFIXES: dict[str, str]  # each suffix, in lower case, and what the pages of such a file are called
 
-    def read(self, blocks: Iterator[bytes]) -> Iterator[Piece]: ...
+    def read(self, source: Source) -> Iterator[Piece]: ...
 
 
 def reader_for(name: str) -> Reader | None:
     """None stands for plain text."""
+    return _readers().get(suffix_of(name))
+
+
+def suffix_of(name: str) -> str:
     _, dot, suffix = (name[:-3] if is_gzipped(name) else name).rpartition(".")
-    return _readers().get(suffix.lower()) if dot else None
+    return suffix.lower() if dot else ""
 
 
 @cache

@@ -1,0 +1,60 @@
+"""Lay out a document's paragraphs, headings and pages as pieces."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tfidf_cli.document import Heading, Piece
+from tfidf_cli.sources.plain import PIECE_BYTES, piece_end
+from tfidf_cli.sources.text import clean_text
+
+_LONGEST_TITLE = 300
+# What office programs fill in when the author gives no title.
+_PLACEHOLDER_TITLES = {"untitled", "untitled document", "powerpoint presentation", "slide 1", "unknown", "(anonymous)"}
+
+
+class Passage(NamedTuple):
+    """A paragraph or a heading; if it has no text, only the start of a page."""
+
+    text: str = ""
+    level: int = 0  # from 1 for a heading
+    page: int = 0  # the page, slide, sheet or message that starts here
+
+
+def lay_out(passages: Iterable[Passage], title: str = "") -> Iterator[Piece]:
+    """Pieces in which a blank line follows each passage. A page with no text is left out of `pages`."""
+    title = "" if title.strip().lower() in _PLACEHOLDER_TITLES else one_line(title)
+    text = bytearray()
+    headings: list[Heading] = []
+    pages: list[tuple[int, int]] = []
+    page, first_line = 0, 1
+    for passage in passages:
+        page = passage.page or page
+        if not (words := passage.text.strip()):
+            continue
+        data = clean_text(words) + b"\n\n"
+        start = 0
+        while start < len(data):
+            if len(text) > PIECE_BYTES:
+                yield Piece(bytes(text), title, tuple(headings), tuple(pages), first_line)
+                first_line += text.count(b"\n")
+                text, title, headings, pages = bytearray(), "", [], []
+            if page and not (pages and pages[-1][1] == page):
+                pages.append((len(text), page))
+            if passage.level and not start:
+                headings.append(Heading(len(text), passage.level, one_line(words)))
+            end = piece_end(data, start)
+            text += data[start:end]
+            start = end
+    if text:
+        yield Piece(bytes(text[:-1]), title, tuple(headings), tuple(pages), first_line)
+
+
+def passages_in(pieces: Iterable[Piece]) -> Iterator[Passage]:
+    """The bare text of a document that is part of another."""
+    for piece in pieces:
+        lines = (line.rstrip() for line in piece.text.decode().split("\n"))
+        yield from map(Passage, "\n".join(lines).split("\n\n"))
+
+
+def one_line(title: str) -> str:
+    return " ".join(clean_text(title).decode().split())[:_LONGEST_TITLE]
