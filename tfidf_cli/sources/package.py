@@ -12,7 +12,7 @@ from tfidf_cli.sources.layout import Passage
 from tfidf_cli.sources.streams import refuse_bomb, refuse_oversized
 
 _ZIP_MAGIC = b"PK\3\4"
-_OLE_MAGIC = b"\xd0\xcf\x11\xe0"
+OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 _PARAGRAPHS = {"p", "comment", "threadedComment", "cm"}
@@ -87,7 +87,7 @@ def is_package(data: bytes) -> bool:
 
 def _is_encrypted(data: bytes) -> bool:
     """Office wraps an encrypted zip file in the container of its old formats."""
-    return data.startswith(_OLE_MAGIC) and _ENCRYPTED_STREAM in data
+    return data.startswith(OLE_MAGIC) and _ENCRYPTED_STREAM in data
 
 
 def paragraphs(element: Element) -> list[str]:

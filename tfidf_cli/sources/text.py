@@ -28,7 +28,7 @@ def decode(data: bytes) -> str:
 
     # Labels outlive re-saving, and source code quotes them, so the detector is shown no tags.
     unlabelled = data[:_LABEL_WINDOW].replace(b"<", b" ") + data[_LABEL_WINDOW:]
-    return data.decode(detect(unlabelled).codec or "utf-8", "replace")
+    return data.decode(detect(unlabelled).codec or "utf-8", "replace").removeprefix("\ufeff")
 
 
 def read_text(path: str) -> str:
