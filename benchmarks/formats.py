@@ -30,7 +30,7 @@ def bare_pdf(path: Path) -> object:
 
 def bare_workbook(path: Path) -> object:
     workbook = CalamineWorkbook.from_path(path)
-    return [workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names]
+    return [workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in workbook.sheet_names]
 
 
 def bare_message(data: bytes) -> object:

@@ -201,18 +201,22 @@ def test_old_slides_are_read_as_last_saved():
 
 def test_sheets_keep_their_numbers_and_names(read):
     space = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{LINK_KINDS}"'
-    sheets = '<sheet name="Blank" sheetId="1" r:id="r0"/><sheet name="Costs" sheetId="2" r:id="r1"/>'
+    sheets = '<sheet name="Chart" sheetId="1" r:id="r0"/><sheet name="Costs" sheetId="2" r:id="r1"/>'
     cells = '<c r="A1" t="inlineStr"><is><t>rent</t></is></c><c r="B1"><v>1200</v></c><c r="D1"><v>0.1</v></c>'
     parts = {
         "xl/workbook.xml": f"<workbook {space}><sheets>{sheets}</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": links(("worksheet", "worksheets/1.xml"), ("worksheet", "worksheets/2.xml")),
-        "xl/worksheets/1.xml": f"<worksheet {space}><sheetData/></worksheet>",
+        "xl/_rels/workbook.xml.rels": links(("chartsheet", "chartsheets/1.xml"), ("worksheet", "worksheets/2.xml")),
+        "xl/chartsheets/1.xml": f"<chartsheet {space}><sheetViews/></chartsheet>",
         "xl/worksheets/2.xml": f'<worksheet {space}><sheetData><row r="1">{cells}</row></sheetData></worksheet>',
         "xl/worksheets/_rels/2.xml.rels": links(("comments", "../comments.xml")),
         "xl/comments.xml": "<comments><comment><text><r><t>too high</t></r></text></comment></comments>",
     }
     (piece,) = read("a.xlsx", package("xl/workbook.xml", parts))
     assert (by_page(piece), outline(piece)) == ({2: "Costs rent 1200 0.1 too high"}, [(1, "Costs")])
+    far_cell = '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
+    parts["xl/worksheets/2.xml"] = parts["xl/worksheets/2.xml"].replace("</sheetData>", far_cell)
+    with pytest.raises(UnreadableError, match="too large"):
+        read("a.xlsx", package("xl/workbook.xml", parts))
 
 
 def test_opendocument_text_sets_notes_aside_and_omits_deletions(read):

@@ -1,6 +1,7 @@
 """The child process that runs format readers. It answers each request with one piece of one file."""
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ def main() -> None:
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     _confine(lifeline)
+    gc.set_threshold(100_000)  # parsers build large trees with no cycles, which the collector would keep scanning
     send(replies, "ready")
     streams: dict[int, Stream] = {}
     while request := receive(requests):

@@ -27,7 +27,7 @@ def read(source: Source) -> Iterator[Piece]:
 
 
 def _sheets(data: bytes, package: "Package | None") -> Iterator[Passage]:
-    from python_calamine import CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -35,7 +35,12 @@ def _sheets(data: bytes, package: "Package | None") -> Iterator[Passage]:
         raise UnreadableError("encrypted") from error
     parts = package.listed_parts("sheet") if package and package.main_part().endswith(".xml") else []
     for index, name in enumerate(workbook.sheet_names):
-        sheet = workbook.get_sheet_by_index(index)
+        try:
+            sheet = workbook.get_sheet_by_index(index, load_merged_cells=False)
+        except CalamineError as error:
+            if "limit exceeded" not in str(error):
+                raise
+            raise UnreadableError("too large: a sheet spans over 100 million cells") from error
         rows = map(_row_text, sheet.iter_rows() if sheet.height else [])
         passages = [Passage("\n".join(filter(None, rows)))]
         if package and index < len(parts):

@@ -21,6 +21,7 @@ _INLINE = frozenset(
 )
 _UNSEEN = frozenset(("script", "style", "template", "noscript", "iframe", "noembed", "noframes"))
 _LEVELS = {"title": 0, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
+_NOTED = _UNSEEN.union(_LEVELS)
 _ENCODED_LINE_END = r"&(?:#0*1[03](?!\d);?|#[xX]0*[aAdD](?![\da-fA-F]);?|NewLine;)"
 # XHTML closes these elements in place; to an HTML parser they would swallow the rest of the page.
 _EMPTY_RAW_ELEMENT = r"<(script|style|title|textarea|iframe)\b[^<>]*/>"
@@ -59,6 +60,7 @@ class _Page:
 
         parts, unseen, line = self._parts, self._unseen, self._line
         known, append, text_type = len(parts), parts.append, TokenType.TEXT
+        spaced = False
         for token in tokens:
             tag = token.tag
             if tag is None:
@@ -69,10 +71,12 @@ class _Page:
                     text = token.data or ""
                     append(text)
                     line += text.count("\n")
+                    spaced = False
             elif tag not in _INLINE:
-                if parts and parts[-1] != " ":
+                if not spaced:
                     append(" ")
-                if tag in _UNSEEN or tag in _LEVELS:
+                    spaced = True
+                if tag in _NOTED:
                     self._note(tag, token.type is TokenType.START_TAG)
         self._line = line
         self.size += sum(map(len, parts[known:]))
