@@ -29,6 +29,10 @@ class UnknownDocumentError(InputError):
     """The index does not hold the document that was named."""
 
 
+class IndexExistsError(InputError):
+    """There is already an index where one was to be created."""
+
+
 class NoIndexError(TfidfError):
     """There is no index where one was expected."""
 

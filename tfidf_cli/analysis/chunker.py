@@ -12,8 +12,6 @@ from tfidf_cli.analysis.scopes import Scopes
 from tfidf_cli.analysis.syntax import syntax_of
 from tfidf_cli.document import Piece
 
-CHUNKER_VERSION = 1  # goes up whenever the same text would be cut or labelled differently
-
 MAX_TRAIL = 200  # characters
 BYTES_PER_WORD = 12  # caps a chunk whose text has few spaces
 MIN_BYTE_CAP = 640  # leaves room to step around a long word or a hash, however small the size

@@ -7,8 +7,6 @@ from tfidf_cli.sources.formats import reader_for, suffix_of
 from tfidf_cli.sources.plain import plain_pieces
 from tfidf_cli.sources.streams import file_blocks, is_gzipped
 
-READERS_VERSION = 1  # raise it when a reader's output changes, so that indexes read their files again
-
 
 def read_file(path: str, resume_at: int = 0, first_line: int = 1) -> Iterator[Piece]:
     """The file's pieces in order; none if it is empty. Any step may raise UnreadableError.
