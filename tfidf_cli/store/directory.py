@@ -1,0 +1,92 @@
+"""All file I/O of an index. It touches only plain files, with names of our own making, directly inside the folder."""
+
+import mmap
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from tfidf_cli.errors import DamagedIndexError
+
+MANIFEST = "manifest"
+LOCK = "lock"
+GITIGNORE = ".gitignore"
+
+_DISPOSABLE = r"[0-9a-f]{16}\.(?:segment|catalog|cache|tmp)|resume"
+# An index may come from a cloned repository, where any name could be a link to somewhere else.
+_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def new_name(kind: str) -> str:
+    return f"{os.urandom(8).hex()}.{kind}"
+
+
+def is_disposable(name: str) -> bool:
+    """Whether a file is one of ours that may be deleted once no manifest needs it."""
+    return re.fullmatch(_DISPOSABLE, name) is not None
+
+
+def is_ours(name: str) -> bool:
+    return name in (MANIFEST, LOCK, GITIGNORE) or is_disposable(name)
+
+
+def damaged(path: str, fault: str) -> DamagedIndexError:
+    return DamagedIndexError(f"The index is damaged: {path} {fault}.", "Run `tfidf check --repair`.")
+
+
+class Directory:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def path_of(self, name: str) -> str:
+        if not is_ours(name):
+            raise damaged(self.path, f"names {name!r}, which is no index file")
+        return os.path.join(self.path, name)
+
+    def names(self) -> list[str]:
+        return os.listdir(self.path)
+
+    def map(self, name: str) -> "mmap.mmap | bytes":
+        """The file's bytes, read only when they are touched. Raises FileNotFoundError."""
+        with open(self._open(name), "rb", buffering=0) as file:
+            size = os.fstat(file.fileno()).st_size
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
+
+    def read(self, name: str) -> bytes:
+        with open(self._open(name), "rb", buffering=0) as file:
+            return file.readall()
+
+    def write(self, name: str, blocks: "Iterable[bytes | memoryview]") -> None:
+        """Create a file that only its owner can read. It must not exist."""
+        with open(os.open(self.path_of(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL | _OPEN_FLAGS, 0o600), "wb") as file:
+            file.writelines(blocks)
+
+    def sync_file(self, name: str) -> None:
+        _sync(self.path_of(name), os.O_RDWR | _OPEN_FLAGS)
+
+    def sync_names(self) -> None:
+        # Windows can't open a folder, and journals renames by itself.
+        if os.name == "posix":
+            _sync(self.path, os.O_RDONLY)
+
+    def replace(self, source: str, target: str) -> None:
+        os.replace(self.path_of(source), self.path_of(target))
+
+    def delete(self, name: str) -> None:
+        # Windows refuses while a reader has the file mapped. The next commit tries again.
+        with suppress(FileNotFoundError, PermissionError):
+            os.unlink(self.path_of(name))
+
+    def _open(self, name: str) -> int:
+        path = self.path_of(name)
+        if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
+            raise damaged(path, "is not a plain file")
+        return os.open(path, os.O_RDONLY | _OPEN_FLAGS)
+
+
+def _sync(path: str, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,98 @@
+"""Where an index lives: finding and creating its folder, and naming files from its parent folder."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfidf_cli.errors import InputError, NoIndexError, WriteError
+from tfidf_cli.store.directory import GITIGNORE, Directory, is_disposable, is_ours
+from tfidf_cli.store.manifest import RESUME
+
+FOLDER = ".tfidf"
+
+
+class Home(NamedTuple):
+    path: str  # of the index's folder; absolute
+    root: str  # the folder from which files are named
+    found: bool = False  # by looking, rather than named by the user, so it may have come with a cloned repository
+    shard: tuple[int, int] = (0, 1)  # it holds the documents whose key leaves this remainder by this divisor
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str], found: bool = False) -> "Home":
+        absolute = os.path.abspath(path)
+        return cls(absolute, os.path.dirname(absolute), found)
+
+    def name_of(self, path: str | os.PathLike[str]) -> str:
+        """A path inside the root is named from it, so that the two can move together. Any other stays absolute."""
+        absolute = os.path.abspath(path)
+        inside = _inside(absolute, self.root) or _inside(os.path.realpath(absolute), os.path.realpath(self.root))
+        return (inside or absolute).replace(os.sep, "/")
+
+    def path_of(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.root, name))
+
+    def id_of(self, name: str) -> str:
+        return relative_path(name, self.root).replace(os.sep, "/") if os.path.isabs(name) else name
+
+    def contains(self, path: str) -> bool:
+        return _inside(os.path.realpath(path), os.path.realpath(self.root)) is not None
+
+
+def _inside(path: str, folder: str) -> str | None:
+    prefix = folder.rstrip(os.sep) + os.sep
+    return "." if path == folder else path[len(prefix) :] if path.startswith(prefix) else None
+
+
+def relative_path(path: str, start: str = ".") -> str:
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:  # on another Windows drive
+        return path
+
+
+def name_within(source: str, path: str) -> str:
+    """The name of a file, given its source's name and its path in that source."""
+    return path if source == "." else f"{source.rstrip('/')}/{path}" if path else source
+
+
+def find_index(start: str | os.PathLike[str] = ".") -> str | None:
+    """The nearest index folder at or above `start`, no higher than the root of a git repository."""
+    folder = os.path.abspath(start)
+    while True:
+        candidate = os.path.join(folder, FOLDER)
+        if os.path.islink(candidate):
+            raise NoIndexError(
+                f"{candidate} is a symlink, which could lead anywhere.", "To use it, name it with --index."
+            )
+        if os.path.isdir(candidate):
+            return candidate
+        parent = os.path.dirname(folder)
+        if parent == folder or os.path.exists(os.path.join(folder, ".git")):
+            return None
+        folder = parent
+
+
+def prepare_folder(directory: Directory) -> None:
+    """Make the folder if need be, readable only by its owner and ignored by git. One with other things is refused."""
+    try:
+        os.makedirs(directory.path, 0o700, exist_ok=True)
+        if others := [name for name in directory.names() if not _is_index_file(directory, name)]:
+            raise InputError(
+                f"{directory.path} holds other things, such as {min(others)}.",
+                "Name an empty or new folder for the index.",
+            )
+        with suppress(FileExistsError):
+            directory.write(GITIGNORE, [b"*\n"])
+        os.chmod(directory.path, 0o700)
+    except OSError as error:
+        raise WriteError(
+            f"Can't make an index in {directory.path}: {error.strerror}.", "Name another folder."
+        ) from error
+
+
+def _is_index_file(directory: Directory, name: str) -> bool:
+    """Fixed names such as `manifest` could be the user's own files, so those are judged by their content."""
+    if not is_ours(name) or (is_disposable(name) and name != RESUME):
+        return is_ours(name)
+    start = directory.map(name)[:32]
+    return start in (b"", b"*\n") or b"tfidf-manifest" in start

@@ -1,0 +1,114 @@
+"""The manifest, which names everything in one generation of an index, and the commit that replaces it."""
+
+import os
+from typing import Any, NamedTuple
+
+from tfidf_cli.errors import NoIndexError
+from tfidf_cli.store import columns
+from tfidf_cli.store.directory import MANIFEST, Directory, damaged, is_disposable, new_name
+
+RESUME = "resume"  # the manifest of a build in progress, which only the next writer reads
+DEFAULT_CHUNK = 200
+
+
+class Settings(NamedTuple):
+    """What decides the chunks and terms of the whole index."""
+
+    chunk: int | None = DEFAULT_CHUNK
+    language: str | None = "english"
+    stopwords: tuple[str, ...] = ()
+
+
+class Source(NamedTuple):
+    """A folder or file that the index follows."""
+
+    name: str  # "." is the index's parent folder; otherwise written like a document's name
+    records: bool = False
+    globs: tuple[str, ...] = ()
+    hidden: bool = False
+    no_ignore: bool = False
+    follow: bool = False
+    device: int = 0  # tells an emptied folder from the mount point of an unplugged drive
+    missing: bool = False
+
+
+class SegmentEntry(NamedTuple):
+    name: str
+    deleted: bytes = b""  # the deleted rows, as ascending uint16
+    records: int = 0  # the rows that came through the library, which can't be read again from any file
+
+
+class Manifest(NamedTuple):
+    token: str  # random, and kept for the life of the index
+    commit: str = ""  # random, and new with each generation
+    generation: int = 0
+    settings: Settings = Settings()
+    analysis: tuple[str, ...] = ()  # the versions of the analyzer and the stemmer
+    readers: int = 0  # the version of the file readers
+    scheme: str | None = None  # the default, if one was saved
+    sources: tuple[Source, ...] = ()
+    segments: tuple[SegmentEntry, ...] = ()
+    catalog: str | None = None
+
+    def files(self) -> set[str]:
+        return {entry.name for entry in self.segments} | ({self.catalog} if self.catalog else set())
+
+
+def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
+    path = directory.path_of(name)
+    try:
+        meta = columns.ColumnFile(directory.read(name), "manifest", path).meta
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise NoIndexError(f"There is no index in {directory.path}.", "Run `tfidf index PATH` to make one.") from error
+    except OSError as error:
+        raise NoIndexError(f"Can't read {path}: {error.strerror}.", "Only its owner can read an index.") from error
+    try:
+        manifest = Manifest(**meta)._replace(
+            settings=Settings(**meta["settings"]),
+            sources=tuple(Source(**source) for source in meta["sources"]),
+            segments=tuple(SegmentEntry(**entry) for entry in meta["segments"]),
+        )
+        valid = _is_valid(manifest)
+    except (TypeError, KeyError):
+        valid = False
+    if not valid:
+        raise damaged(path, "is not a valid manifest")
+    return manifest
+
+
+def _is_valid(manifest: Manifest) -> bool:
+    chunk, _, stopwords = manifest.settings
+    texts = [manifest.token, manifest.commit, manifest.scheme or "", *stopwords, *manifest.analysis]
+    texts += [text for source in manifest.sources for text in (source.name, *source.globs)]
+    return (
+        all(isinstance(text, str) and "\0" not in text for text in texts)
+        and isinstance(manifest.generation, int)
+        and (chunk is None or (isinstance(chunk, int) and chunk > 0))
+        and all(isinstance(entry.deleted, bytes) and len(entry.deleted) % 2 == 0 for entry in manifest.segments)
+        and all(map(is_disposable, manifest.files()))
+    )
+
+
+def _as_map(manifest: Manifest) -> dict[str, Any]:
+    return manifest._asdict() | {
+        "settings": manifest.settings._asdict(),
+        "sources": [source._asdict() for source in manifest.sources],
+        "segments": [entry._asdict() for entry in manifest.segments],
+    }
+
+
+def publish(directory: Directory, manifest: Manifest, new_files: set[str], name: str = MANIFEST) -> None:
+    """Put `manifest` in force, or leave the previous one. The caller holds the writer lock."""
+    pending = new_name("tmp")
+    directory.write(pending, columns.encode("manifest", _as_map(manifest), {}))
+    for file in [*new_files, pending]:
+        directory.sync_file(file)
+    # Otherwise a power cut could keep the manifest and lose a file that it lists.
+    directory.sync_names()
+    directory.replace(pending, name)
+    # Otherwise a commit that we reported as done could roll back, to files that we are about to delete.
+    directory.sync_names()
+
+
+def new_token() -> str:
+    return os.urandom(16).hex()

@@ -1,0 +1,143 @@
+"""Reading a segment: an immutable file of at most 65,536 chunks, their postings, and the rows that they belong to.
+
+A row is one piece of a document. Most documents are one row; a large one has several, maybe in several segments.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import msgpack
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from tfidf_cli.arrays import Ints, is_among
+from tfidf_cli.document import Heading, Piece
+from tfidf_cli.store.columns import Column, ColumnFile
+from tfidf_cli.store.directory import Directory
+from tfidf_cli.store.home import name_within
+from tfidf_cli.store.postings import Postings
+from tfidf_cli.store.strings import CompressedStrings, PlainStrings
+from tfidf_cli.store.words import Words
+
+MAX_CHUNKS = 1 << 16
+# A row's origin is one of these, or the name of the JSON Lines file that holds the record.
+FILE = "\0file"
+LIBRARY = "\0library"
+
+
+class Row(NamedTuple):
+    name: str  # a record's id, or a file's path: from the index's parent folder if it is inside it, else absolute
+    origin: str
+    part: int  # of the piece within its document, from 0
+    line: int  # of a record in its JSON Lines file, else 0
+
+
+def encode_name(name: str) -> bytes:
+    return name.encode("utf-8", "surrogatepass")
+
+
+def decode_name(name: bytes) -> str:
+    return name.decode("utf-8", "surrogatepass")
+
+
+def document_key(name: str, is_file: bool) -> int:
+    """The number by which a document's rows are found. A record never replaces a file of the same name."""
+    return xxh3_64_intdigest(encode_name(name), is_file)
+
+
+def encode_layout(piece: Piece) -> bytes:
+    """What must be kept beside a piece's text so that it can be chunked again."""
+    if not (piece.title or piece.headings or piece.pages):
+        return b""
+    packed: bytes = msgpack.packb((piece.title, piece.headings, piece.pages), unicode_errors="replace")
+    return packed
+
+
+class Segment:
+    def __init__(self, directory: Directory, name: str) -> None:
+        self.name = name
+        self.file = ColumnFile(directory.map(name), "segment", directory.path_of(name))
+        self.chunk_count: int = self.file.meta["chunks"]
+        self.row_count: int = self.file.meta["rows"]
+        self.origins: tuple[str, ...] = self.file.meta["origins"]
+        self._columns: dict[str, Column] = {}
+        self._postings: dict[str, Postings] = {}
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self.file.column(name)
+        return self._columns[name]
+
+    def array(self, name: str) -> Ints:
+        return self.column(name).whole()
+
+    def postings(self, field: str) -> Postings:
+        if field not in self._postings:
+            self._postings[field] = Postings(self.file, field)
+        return self._postings[field]
+
+    @cached_property
+    def names(self) -> PlainStrings:
+        return PlainStrings(self.file, "row.name")
+
+    @cached_property
+    def texts(self) -> CompressedStrings:
+        return CompressedStrings(self.file, "chunk.text")
+
+    @cached_property
+    def sketches(self) -> CompressedStrings:
+        return CompressedStrings(self.file, "chunk.sketch")
+
+    @cached_property
+    def headings(self) -> CompressedStrings:
+        return CompressedStrings(self.file, "chunk.heading")
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.file)
+
+    @cached_property
+    def chunks_per_row(self) -> Ints:
+        return np.diff(self.array("row.chunks")).astype(np.intp)
+
+    @cached_property
+    def bytes_per_row(self) -> Ints:
+        return np.diff(self.texts.offsets.whole()[self.array("row.chunks")]).astype(np.intp)
+
+    @cached_property
+    def row_starts(self) -> memoryview:
+        """Each row's first chunk, for bisection."""
+        return self.array("row.chunks").data
+
+    def is_file(self, row: int) -> bool:
+        return self.origins[self.column("row.origin").item(row) if len(self.origins) > 1 else 0] == FILE
+
+    def row(self, number: int) -> Row:
+        origin, part, line = (self.column(f"row.{name}").item(number) for name in ("origin", "part", "line"))
+        return Row(decode_name(self.names[number]), self.origins[origin], part, line)
+
+    def rows_from(self, origins: list[str]) -> Ints:
+        wanted = set(origins)
+        numbers = [number for number, origin in enumerate(self.origins) if origin in wanted]
+        return is_among(self.array("row.origin"), np.array(numbers, np.intp)).nonzero()[0]
+
+    def pieces(self, rows: list[int]) -> Iterator[tuple[Row, Piece]]:
+        """The rows as they were given to the indexer."""
+        layouts = CompressedStrings(self.file, "row.layout")
+        for number in rows:
+            first, stop = self.column("row.chunks").pair(number)
+            layout = layouts[number]
+            title, headings, pages = msgpack.unpackb(layout, use_list=False) if layout else ("", (), ())
+            outline = tuple(Heading(*heading) for heading in headings)
+            first_line = self.column("chunk.line").item(first)
+            yield self.row(number), Piece(self.texts.joined(first, stop), title, outline, pages, first_line)
+
+
+def rows_of_files(segments: Iterable[Segment], source: str, paths: list[str]) -> Iterator[Ints]:
+    """For each segment, the rows that came from these files of a source, as documents or as records."""
+    names = [name_within(source, path) for path in paths]
+    keys = np.fromiter((document_key(name, True) for name in names), np.uint64)
+    for segment in segments:
+        found = is_among(segment.array("row.key"), keys).nonzero()[0] if names else np.zeros(0, np.intp)
+        yield np.append(found, segment.rows_from(names)) if names else found
