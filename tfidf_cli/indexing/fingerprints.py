@@ -1,0 +1,75 @@
+"""Telling whether a file has changed: cheaply by its signature, and surely by a digest of its bytes."""
+
+import os
+import time
+from operator import attrgetter
+from stat import S_ISREG
+
+from xxhash import xxh3_64
+
+from tfidf_cli.store.catalog import UNSEEN
+
+# On POSIX the ctime moves with every write, even one that restores the size and the mtime.
+IDENTITY = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+ABSENT = 1
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_100_000_000  # file systems that keep whole seconds; FAT keeps every other one
+_READ_SIZE = 1 << 20
+
+
+def settled_signature(stat: os.stat_result | None) -> int:
+    """A number that will differ after any later change.
+
+    A change in the same clock tick would leave the times as they are, so a file that recent gets UNSEEN instead,
+    and is compared by content next time.
+    """
+    if stat is None:
+        return ABSENT
+    changed = stat.st_ctime_ns if os.name == "posix" else stat.st_mtime_ns
+    tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
+    return UNSEEN if abs(time.time_ns() - changed) < tick else hash(IDENTITY(stat))
+
+
+def stat_of(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except (OSError, ValueError):
+        return None
+
+
+def signatures(paths: list[str]) -> list[int]:
+    """The signature of each path as it is now."""
+    found: list[int] = []
+    remaining = map(hash, map(IDENTITY, map(os.stat, paths)))
+    # The chain of maps runs with no Python code per file, and carries on after the path that raised.
+    while len(found) < len(paths):
+        try:
+            found.extend(remaining)
+        except (OSError, ValueError):
+            found.append(ABSENT)
+    return found
+
+
+def digests(path: str, prefix_size: int) -> tuple[int, int, int]:
+    """The digest of the file's first `prefix_size` bytes, that of all its bytes, and their number.
+
+    A digest that can't be had is UNSEEN.
+    """
+    running, prefix, size = xxh3_64(), UNSEEN, 0
+    try:
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+        try:
+            stat = os.fstat(descriptor)
+            if not S_ISREG(stat.st_mode):
+                return UNSEEN, UNSEEN, 0
+            for stop in (min(prefix_size, stat.st_size), stat.st_size):
+                while size < stop and (data := os.read(descriptor, min(_READ_SIZE, stop - size))):
+                    running.update(data)
+                    size += len(data)
+                if size == prefix_size:
+                    prefix = running.intdigest() >> 1
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return UNSEEN, UNSEEN, 0
+    return prefix, running.intdigest() >> 1, size

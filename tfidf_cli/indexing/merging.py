@@ -1,0 +1,34 @@
+"""Choosing which segments to write again, so that they stay few and hold little deleted text."""
+
+from typing import NamedTuple
+
+from tfidf_cli.store.segment import MAX_CHUNKS
+
+_MOST_DELETED = 0.2
+_ALWAYS_MERGED = 256 << 10  # bytes of text that take less time to merge than to look up twice for long
+_GROWTH = 4  # each segment is kept this many times larger than all smaller ones together
+_LARGE_BYTES = 40 << 20
+
+
+class Occupancy(NamedTuple):
+    segment: str
+    live_bytes: int
+    live_chunks: int
+    deleted_share: float  # by bytes or by rows, whichever is more
+
+
+def merge_groups(segments: list[Occupancy], purge: bool) -> list[list[str]]:
+    """The groups of segments that should each become one. With `purge`, no deleted text may remain."""
+    small = [each for each in segments if each.live_bytes < _LARGE_BYTES and each.live_chunks < MAX_CHUNKS // 2]
+    merged: list[str] = []
+    size = chunks = 0
+    for each in sorted(small, key=lambda each: each.live_bytes):
+        if merged and (each.live_bytes > max(_ALWAYS_MERGED, _GROWTH * size) or size > _LARGE_BYTES):
+            break
+        if chunks + each.live_chunks > MAX_CHUNKS:
+            break
+        merged.append(each.segment)
+        size, chunks = size + each.live_bytes, chunks + each.live_chunks
+    groups = [merged] if len(merged) > 1 else []
+    wasteful = [each.segment for each in segments if each.deleted_share > (0 if purge else _MOST_DELETED)]
+    return groups + [[segment] for segment in wasteful if not (groups and segment in merged)]

@@ -1,0 +1,151 @@
+"""Finding what has changed on disk since the catalog was written, listing only the folders that need it."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tfidf_cli.indexing import trust
+from tfidf_cli.indexing.fingerprints import settled_signature, signatures, stat_of
+from tfidf_cli.store.catalog import Catalog, SourceCatalog
+from tfidf_cli.store.home import Home, name_within
+from tfidf_cli.store.manifest import Manifest, Source
+from tfidf_cli.store.segment import document_key
+
+if TYPE_CHECKING:
+    from tfidf_cli.sources.walk import Listing, Walker
+
+
+class Changes(NamedTuple):
+    """How one source differs from its catalog."""
+
+    source: Source
+    catalog: SourceCatalog  # with the folders, rules and walking problems as they are now, and the files as they were
+    to_read: list[str]  # new files, and those whose signature has changed
+    removed: list[str]
+
+
+class Scan(NamedTuple):
+    changes: list[Changes]
+    missing: list[Source]  # vanished, or confined and outside
+
+
+def scan(home: Home, manifest: Manifest, catalog: Catalog) -> Scan:
+    """Every path in `to_read` has just been listed by the walker: a path in the catalog alone is never read."""
+    found = Scan([], [])
+    for source in manifest.sources:
+        root = home.path_of(source.name)
+        known = catalog.get(source.name) or SourceCatalog.empty()
+        if _has_vanished(root, source) or (not home.contains(root) and trust.is_confined(home, manifest.token, source)):
+            found.missing.append(source)
+        elif changes := (
+            _scan_folder(home, manifest, source, known)
+            if os.path.isdir(root)
+            else _scan_file(root, source, known, home)
+        ):
+            found.changes.append(changes)
+    return found
+
+
+def walker_for(home: Home, manifest: Manifest, source: Source) -> "Walker":
+    from tfidf_cli.sources.walk import Walker, WalkOptions
+
+    options = WalkOptions(source.globs, source.hidden, source.no_ignore, source.follow)
+    # A file belongs to the innermost source that holds it.
+    others = [home.path_of(other.name) for other in manifest.sources if other.name != source.name]
+    index = home.path if home.shard[1] == 1 else os.path.dirname(home.path)
+    confine = home.root if trust.is_confined(home, manifest.token, source) else None
+    return Walker(home.path_of(source.name), options, [index, *others], confine)
+
+
+def _has_vanished(root: str, source: Source) -> bool:
+    stat = stat_of(root)
+    if stat is None:
+        return True
+    try:
+        return stat.st_dev != source.device and os.path.isdir(root) and not os.listdir(root)
+    except OSError:
+        return True
+
+
+def _in_shard(home: Home, source: Source, path: str) -> bool:
+    """Every shard reads every records file, and keeps its own share of the records."""
+    remainder, divisor = home.shard
+    return divisor == 1 or source.records or document_key(name_within(source.name, path), True) % divisor == remainder
+
+
+def _scan_file(root: str, source: Source, known: SourceCatalog, home: Home) -> Changes | None:
+    if not _in_shard(home, source, "") or (known.files == [""] and signatures([root]) == [known.states[0, 0]]):
+        return None
+    return Changes(source, known._replace(folders={}, rules={}), [""], [path for path in known.files if path])
+
+
+def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCatalog) -> Changes | None:
+    prefix = _shortest(home.path_of(source.name))
+    now = np.array(signatures([prefix + path for path in known.files] if prefix else known.files), np.int64)
+    edited = {known.files[position] for position in (now != known.states[:, 0]).nonzero()[0].tolist()}
+    folder_signatures = signatures([prefix + folder or "." for folder in known.folders])
+    stale = {folder for (folder, old), new in zip(known.folders.items(), folder_signatures, strict=True) if old != new}
+    stale |= {folder for folder, rules in known.rules.items() if signatures(list(rules)) != list(rules.values())}
+    stale |= {_parent(path) for path in edited}
+    if not stale and known.folders:
+        return None
+
+    updated = known._replace(folders=dict(known.folders), rules=dict(known.rules), problems=dict(known.problems))
+    listings = list(_relist(walker_for(home, manifest, source), stale, updated))
+    listed = {listing.folder for listing in listings}
+    present = {_child(listing.folder, name) for listing in listings for name in listing.files}
+    present = {path for path in present if _in_shard(home, source, path)}
+
+    subfolders = {_child(listing.folder, name) for listing in listings for name in listing.folders}
+    gone: set[str] = set()
+    for folder in sorted(filter(None, known.folders)):
+        if _parent(folder) in gone or (_parent(folder) in listed and folder not in subfolders):
+            gone.add(folder)
+            del updated.folders[folder]
+            updated.rules.pop(folder, None)
+    affected = listed | gone
+    before = {path for path in known.files if path.rpartition("/")[0] in affected}
+    for path in known.problems:
+        if _parent(path) in affected and path not in present and (path in listed or path not in subfolders):
+            del updated.problems[path]
+    updated.problems.update({path: (reason,) for listing in listings for path, reason in listing.problems})
+    return Changes(source, updated, sorted((present - before) | (present & edited)), sorted(before - present))
+
+
+def _relist(walker: "Walker", stale: set[str], catalog: SourceCatalog) -> "Iterator[Listing]":
+    """List the stale folders, those above them, new ones, and all below a changed rule. Updates `catalog`."""
+    wanted = set(stale)
+    for folder in stale:
+        while folder and (folder := _parent(folder)) not in wanted:
+            wanted.add(folder)
+    under_new_rules: set[str] = set()
+
+    def descend(folder: str) -> bool:
+        if _parent(folder) in under_new_rules:
+            under_new_rules.add(folder)
+        return folder in wanted or folder in under_new_rules or folder not in catalog.folders
+
+    for listing in walker.walk(descend):
+        rules = {path: settled_signature(stat_of(path)) for path in listing.rule_files}
+        if rules != catalog.rules.pop(listing.folder, {}) or not all(rules.values()):
+            under_new_rules.add(listing.folder)
+        if rules:
+            catalog.rules[listing.folder] = rules
+        catalog.folders[listing.folder] = settled_signature(listing.stat)
+        yield listing
+
+
+def _shortest(folder: str) -> str:
+    """A prefix for the paths in a folder. The system looks up each of its parts again for every file."""
+    here = os.path.join(os.getcwd(), "")
+    return os.path.join(folder, "").removeprefix(here)
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _child(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name

@@ -1,0 +1,182 @@
+"""One change to an index: the lock, the segments and deletions as they will be, and the commit."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+import numpy as np
+
+from tfidf_cli.arrays import Ints, Mask, is_among
+from tfidf_cli.errors import IndexBusyError, TfidfError, WriteError
+from tfidf_cli.indexing import pool
+from tfidf_cli.indexing.jobs import Finished, Job
+from tfidf_cli.indexing.merging import Occupancy, merge_groups
+from tfidf_cli.indexing.report import Observer
+from tfidf_cli.store.catalog import write_catalog
+from tfidf_cli.store.directory import LOCK, MANIFEST, Directory, is_disposable, new_name
+from tfidf_cli.store.generation import Generation
+from tfidf_cli.store.manifest import RESUME, Manifest, SegmentEntry, new_token, publish, read_manifest
+from tfidf_cli.store.segment import LIBRARY, Segment
+
+
+@contextmanager
+def locked(directory: Directory, observer: Observer, wait: bool = True) -> Iterator[None]:
+    """Hold the writer lock, which the system releases if the process dies. Failures to write become WriteErrors."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(directory.path_of(LOCK), mode=0o600)
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if not wait:
+                raise IndexBusyError("Another tfidf is writing to the index.", "Try again when it is done.") from None
+            observer.waiting()
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+    except OSError as error:
+        raise WriteError(
+            f"Can't write to {directory.path}: {error.strerror or error}.",
+            "The index is as it was. Mend that and try again.",
+        ) from error
+
+
+def interrupted_build(committed: Generation) -> Generation | None:
+    """What a writer that started from this commit had finished when it was stopped."""
+    with suppress(TfidfError, FileNotFoundError):
+        manifest = read_manifest(committed.directory, RESUME)
+        if manifest.commit == committed.manifest.commit:
+            return Generation(committed.directory, manifest, committed.segments)
+    return None
+
+
+def sweep(directory: Directory, keep: Collection[str]) -> None:
+    """Delete those of our files that nothing needs any more. The caller holds the lock."""
+    for name in directory.names():
+        if is_disposable(name) and name not in keep:
+            directory.delete(name)
+
+
+class Writer:
+    """Changes stay invisible until `commit`. The caller holds the lock."""
+
+    def __init__(self, start: Generation, observer: Observer, processes: int | None) -> None:
+        self.directory = start.directory
+        self.manifest = start.manifest
+        self.catalog = dict(start.catalog)
+        self.observer = observer
+        self.segments = {segment.name: segment for segment in start.segments}
+        self.deleted: dict[str, Mask] = {}  # by segment, for each row
+        for segment, rows in zip(start.segments, start.deleted, strict=True):
+            self.deleted[segment.name] = np.zeros(segment.row_count, bool)
+            self.deleted[segment.name][rows] = True
+        self._processes = processes
+        self._saved_catalog = start.catalog
+        self._synced = start.manifest.files()
+        self._just_built: set[str] = set()
+
+    def live_rows(self, segment: Segment) -> Ints:
+        return (~self.deleted[segment.name]).nonzero()[0]
+
+    def delete_documents(self, first_parts: dict[int, int], among: Iterable[Segment]) -> int:
+        """Delete the rows of the documents with these keys, each from the given part on. Returns how many."""
+        keys, count = np.fromiter(first_parts, np.uint64), 0
+        for segment in among if first_parts else ():
+            row_keys, deleted = segment.array("row.key"), self.deleted[segment.name]
+            rows = (is_among(row_keys, keys) & ~deleted).nonzero()[0]
+            rows = rows[segment.array("row.part")[rows] >= [first_parts[key] for key in row_keys[rows].tolist()]]
+            deleted[rows] = True
+            count += len(rows)
+        return count
+
+    def delete_origins(self, origins: list[str]) -> None:
+        for segment in self.segments.values() if origins else ():
+            self.deleted[segment.name][segment.rows_from(origins)] = True
+
+    def build(self, jobs: Iterable[Job], total_size: int | None) -> Iterator[Finished]:
+        """Do the jobs, and take in each segment as it is finished."""
+        done, built = 0, set()
+        with closing(pool.run(jobs, self.directory, self.manifest.settings, self._processes)) as results:
+            for size, finished in results:
+                done += size
+                self.observer.progress(done, total_size)
+                for each in finished:
+                    if each.segment:
+                        self._take_in(each.segment)
+                        built.add(each.segment)
+                    yield each
+        # Workers split a large job on purpose. Merging their shares at once would do it all again.
+        self._just_built |= built if len(built) > 1 else set()
+
+    def rewrite(self, groups: list[list[str]]) -> None:
+        """Replace each group of segments by its live rows, analyzed again."""
+        jobs = []
+        for group in groups:
+            size = sum(self._occupancy(self.segments[name]).live_bytes for name in group)
+            jobs.append(
+                Job("rewrite", ([(name, self.live_rows(self.segments[name]).tolist()) for name in group],), size, size)
+            )
+        for _ in self.build(jobs, sum(job.size for job in jobs)) if jobs else ():
+            pass
+        for name in (name for group in groups for name in group):
+            del self.segments[name]
+
+    def drop_empty_segments(self) -> None:
+        self.segments = {name: segment for name, segment in self.segments.items() if not self.deleted[name].all()}
+
+    def compact(self, purge: bool) -> None:
+        self.drop_empty_segments()
+        candidates = [self._occupancy(segment) for segment in self.segments.values()]
+        candidates = [each for each in candidates if each.segment not in self._just_built or each.deleted_share]
+        self.rewrite(merge_groups(candidates, purge))
+
+    def checkpoint(self) -> None:
+        """Save the work so far for the next writer, in case this one is stopped. Readers don't see it."""
+        self._publish(self._saved(), RESUME)
+
+    def commit(self, committed: Generation) -> Generation:
+        """Publish the changes, if there are any, and delete the files that they made unneeded."""
+        manifest = self._saved()
+        if manifest == committed.manifest:
+            caches = [name for name in self.directory.names() if name.endswith(".cache")]
+            sweep(self.directory, {*manifest.files(), *caches})
+            return committed
+        manifest = manifest._replace(commit=new_token(), generation=manifest.generation + 1)
+        self._publish(manifest, MANIFEST)
+        sweep(self.directory, manifest.files())
+        return Generation(self.directory, manifest, self.segments.values())
+
+    def _take_in(self, name: str) -> None:
+        # Syncing now overlaps with the workers' next segments.
+        self.directory.sync_file(name)
+        self._synced.add(name)
+        self.segments[name] = segment = Segment(self.directory, name)
+        self.deleted[name] = np.zeros(segment.row_count, bool)
+
+    def _occupancy(self, segment: Segment) -> Occupancy:
+        deleted, sizes = self.deleted[segment.name], segment.bytes_per_row
+        live_bytes, all_bytes = int(sizes[~deleted].sum()), int(sizes.sum())
+        share = max(float(deleted.mean()), (all_bytes - live_bytes) / max(all_bytes, 1))
+        return Occupancy(segment.name, live_bytes, int(segment.chunks_per_row[~deleted].sum()), share)
+
+    def _saved(self) -> Manifest:
+        """The manifest as it now stands, with the catalog written if it has changed."""
+        if [(name, id(known)) for name, known in self.catalog.items()] != [
+            (name, id(known)) for name, known in self._saved_catalog.items()
+        ]:
+            name = new_name("catalog")
+            write_catalog(self.directory, name, self.catalog)
+            self.manifest, self._saved_catalog = self.manifest._replace(catalog=name), dict(self.catalog)
+        return self.manifest._replace(segments=tuple(map(self._entry, self.segments.values())))
+
+    def _entry(self, segment: Segment) -> SegmentEntry:
+        deleted = self.deleted[segment.name].nonzero()[0].astype(np.uint16).tobytes()
+        return SegmentEntry(
+            segment.name, deleted, len(segment.rows_from([LIBRARY])) if LIBRARY in segment.origins else 0
+        )
+
+    def _publish(self, manifest: Manifest, name: str) -> None:
+        publish(self.directory, manifest, manifest.files() - self._synced, name)
+        self._synced |= manifest.files()
