@@ -1,0 +1,89 @@
+"""Which documents a search may list at all. Filters never change N or df."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.arrays import Mask
+from tfidf_cli.search.plan import Options, Plan
+from tfidf_cli.search.query import whole_tokens
+from tfidf_cli.store.home import relative_path
+from tfidf_cli.store.snapshot import Snapshot
+
+
+def documents_with(snapshot: Snapshot, any_of: Iterable[int]) -> Mask:
+    """For each document number, whether it holds one of these terms."""
+    found = np.zeros(snapshot.row_slots, bool)
+    for key in any_of:
+        found[snapshot.chunk_documents.take(snapshot.postings(key).arrays()[0])] = True
+    return found
+
+
+def documents_with_all(snapshot: Snapshot, keys: Iterable[int]) -> Mask:
+    found = np.ones(snapshot.row_slots, bool)
+    for key in keys:
+        found &= documents_with(snapshot, [key])
+    return found
+
+
+def failed_tests(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, options: Options) -> Iterator[tuple[str, Mask]]:
+    """Each test that applies: what failing it means, and which documents pass it and all before it."""
+    passing = np.ones(snapshot.row_slots, bool)
+    for phrase in plan.phrases:
+        passing &= documents_with_all(snapshot, phrase.keys)
+        yield f'lacks the phrase "{phrase.text}"', passing
+    if options.require_all:
+        for any_of in set(plan.words):
+            passing &= documents_with(snapshot, any_of)
+        yield "lacks one of the words, and --all was given", passing
+    for text in options.exclude:
+        spans = analyzer.spans(text.encode(errors="replace"))
+        if keys := [token.key for span in spans for token in whole_tokens(span)]:
+            passing &= ~documents_with_all(snapshot, keys)
+            yield f"has the word {text}, which --not excludes", passing
+    if options.globs or options.since is not None:
+        passing &= documents_with(snapshot, [term.key for term in plan.terms])
+    if options.globs:
+        _keep_matching(snapshot, passing, options)
+        yield "is left out by --glob", passing
+    if options.since is not None:
+        for document in passing.nonzero()[0].tolist():
+            passing[document] = _modified(snapshot.document(document).path) >= options.since
+        yield "is older than --since", passing
+
+
+def allowed_chunks(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, options: Options) -> Mask | None:
+    """None if all are. A chunk that is allowed may still lack a phrase."""
+    if not (plan.phrases or options.require_all or options.exclude or options.globs or options.since is not None):
+        return None
+    passing = [passing for _, passing in failed_tests(snapshot, analyzer, plan, options)]
+    return passing[-1].take(snapshot.chunk_documents) if passing else None
+
+
+def _keep_matching(snapshot: Snapshot, passing: Mask, options: Options) -> None:
+    """A glob may be written from the index's parent folder, like an id, or from `glob_base`, like a printed path."""
+    from tfidf_cli.sources.globs import glob_filter
+
+    selects = glob_filter([glob for glob in options.globs if not glob.startswith("!")])
+    passes = glob_filter(options.globs)
+    base = relative_path(options.glob_base or snapshot.home.root, snapshot.home.root).replace(os.sep, "/") + "/"
+    documents = passing.nonzero()[0].tolist()
+    id_of = snapshot.ids.__getitem__ if 10 * len(documents) > snapshot.row_slots else snapshot.id_of
+    for document in documents:
+        name = id_of(document)
+        if name.startswith(base):
+            forms = (name, name[len(base) :])
+            excluded = any(selects(form) and not passes(form) for form in forms)
+            passing[document] = any(map(passes, forms)) and not excluded
+        else:
+            passing[document] = passes(name)
+
+
+def _modified(path: str | None) -> float:
+    """A record counts as modified when its file was. One with no file has no date, and passes no such filter."""
+    try:
+        return os.stat(path).st_mtime if path else -np.inf
+    except OSError:
+        return -np.inf

@@ -1,0 +1,179 @@
+"""Finding phrases without stored positions: the sketches rule out most chunks, and the text settles the rest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.analysis.sketch import sketch
+from tfidf_cli.arrays import Ints, Mask, joined, ranges
+from tfidf_cli.search.filters import documents_with_all
+from tfidf_cli.search.ordering import Ranked
+from tfidf_cli.search.plan import Phrase
+from tfidf_cli.store.segment import Segment
+from tfidf_cli.store.snapshot import Snapshot
+
+_FIRST_LOOK = 30  # chunks for each result wanted; a common phrase is found among these without a full scan
+_GAP = 1 << 14  # sketches that lie closer than this are read as one run
+_RUN = 1 << 19
+
+
+class PhraseFinder:
+    """One phrase in one snapshot. A chunk holds it if an occurrence lies at least partly in that chunk."""
+
+    def __init__(self, snapshot: Snapshot, analyzer: Analyzer, phrase: Phrase) -> None:
+        self.phrase = phrase
+        self._snapshot = snapshot
+        self._analyzer = analyzer
+        self._codes = sketch(phrase.atoms)
+        self._scanned = np.zeros(snapshot.chunk_slots, bool)
+        self._possible = np.zeros(snapshot.chunk_slots, bool)
+        self._in_document: dict[int, bool] = {}
+
+    def occurs(self) -> bool:
+        snapshot = self._snapshot
+        candidates = documents_with_all(snapshot, self.phrase.keys).take(snapshot.chunk_documents) & snapshot.live
+        chunks = candidates.nonzero()[0]
+        return any(self._is_in_any(chunks[start : start + 20_000]) for start in range(0, len(chunks), 20_000))
+
+    def is_in_document(self, document: int) -> bool:
+        if document not in self._in_document:
+            self._in_document[document] = self._is_in_any(self._snapshot.chunks_of(document))
+        return self._in_document[document]
+
+    def possible(self, chunks: Ints) -> Mask:
+        """False for those that certainly don't hold it."""
+        snapshot = self._snapshot
+        unscanned = np.sort(chunks[~self._scanned[chunks]])
+        bounds = unscanned.searchsorted([*snapshot.chunk_bases, snapshot.chunk_slots]).tolist()
+        for member, base, start, stop in zip(snapshot.members, snapshot.chunk_bases, bounds, bounds[1:], strict=False):
+            if start < stop:
+                self._possible[base + self._scan(member.segment, unscanned[start:stop] - base)] = True
+        if len(unscanned) and snapshot.column("row.part").any():
+            self._possible[self._near_seams()] = True
+        self._scanned[unscanned] = True
+        return self._possible[chunks]
+
+    def is_in(self, chunk: int) -> bool:
+        margin = len(self.phrase.atoms) - 1
+        own = self._atoms(chunk)
+        if not own:
+            return False
+        wanted = " ".join(["", *self.phrase.atoms, ""])
+        if wanted in " ".join(["", *own, ""]):
+            return True
+        if not margin:
+            return False
+        chunks = self._snapshot.chunks_of(int(self._snapshot.chunk_documents[chunk])).tolist()
+        place = chunks.index(chunk)
+        before: list[str] = []
+        after: list[str] = []
+        for other in reversed(chunks[:place]):
+            if len(before := self._atoms(other) + before) >= margin:
+                break
+        for other in chunks[place + 1 :]:
+            if len(after := after + self._atoms(other)) >= margin:
+                break
+        return wanted in " ".join(["", *before[-margin:], *own, *after[:margin], ""])
+
+    def _is_in_any(self, chunks: Ints) -> bool:
+        return any(map(self.is_in, chunks[self.possible(chunks)].tolist()))
+
+    def _atoms(self, chunk: int) -> list[str]:
+        return [atom for span in self._analyzer.spans(self._snapshot.text(chunk)) for atom in span.atoms]
+
+    def _scan(self, segment: Segment, chunks: Ints) -> Ints:
+        """The chunks that a match of the sketch touches, among these and maybe others."""
+        offsets = segment.sketches.offsets.whole().astype(np.intp)
+        margin = len(self._codes) - 1
+        found = []
+        for start, stop in _runs(offsets[chunks], offsets[chunks + 1]):
+            start = max(start - margin, 0)
+            data = segment.sketches.between(start, min(stop + margin, int(offsets[-1])))
+            found.append(_matches(np.frombuffer(data, np.uint8), self._codes) + start)
+        starts = joined(found)
+        firsts = offsets.searchsorted(starts, "right") - 1
+        return ranges(firsts, offsets.searchsorted(starts + margin, "right") - firsts)[0]
+
+    def _near_seams(self) -> Ints:
+        """The rows of a large document need not lie side by side, so the sketch can't speak for their ends."""
+        snapshot = self._snapshot
+        keys = snapshot.row_documents
+        rows = (np.bincount(keys)[keys] > 1).nonzero()[0]
+        firsts, stops = snapshot.row_chunks[rows], snapshot.row_chunks[rows + 1]
+        return np.concatenate([firsts, np.minimum(firsts + 1, stops - 1), np.maximum(stops - 2, firsts), stops - 1])
+
+
+def _runs(starts: Ints, stops: Ints) -> Iterator[tuple[int, int]]:
+    """The ascending ranges, joined where they are close, in runs that fit the processor's cache."""
+    breaks = (starts[1:] - stops[:-1] > _GAP) | (starts[1:] // _RUN != starts[:-1] // _RUN)
+    return zip(starts[np.append(True, breaks)].tolist(), stops[np.append(breaks, True)].tolist(), strict=True)
+
+
+def _matches(data: Ints, codes: bytes) -> Ints:
+    """Where `codes` start in `data`."""
+    room = len(data) - len(codes) + 1
+    if room <= 0:
+        return np.zeros(0, np.intp)
+    same = data[:room] == codes[0]
+    if len(codes) > 1:
+        same &= data[1 : room + 1] == codes[1]
+    starts: Ints = same.nonzero()[0]
+    for shift, code in enumerate(codes[2:], 2):
+        if not len(starts):
+            break
+        starts = starts[data[starts + shift] == code]
+    return starts
+
+
+def rank_with_phrases(
+    snapshot: Snapshot,
+    finders: list[PhraseFinder],
+    rank: Callable[[Mask, int, int], Ranked],
+    allowed: Mask,
+    limit: int,
+    per_document: int,
+) -> Ranked:
+    """The best chunks that hold one of the phrases, in documents that hold them all."""
+    depth, is_narrowed = _FIRST_LOOK * limit, False
+    verdicts: dict[int, bool] = {}
+    while True:
+        ranked = rank(allowed, depth, depth)
+        chunks = np.array([chunk for _, chunk in ranked], np.intp)
+        possible = [finder.possible(chunks).tolist() for finder in finders]
+        kept: Ranked = []
+        shown: Counter[int] = Counter()
+        for (score, chunk), *maybe in zip(ranked, *possible, strict=True):
+            document = int(snapshot.chunk_documents[chunk])
+            if not any(maybe) or shown[document] == per_document:
+                continue
+            if chunk not in verdicts:
+                here = [may and finder.is_in(chunk) for finder, may in zip(finders, maybe, strict=True)]
+                elsewhere = (
+                    finder.is_in_document(document) for finder, found in zip(finders, here, strict=True) if not found
+                )
+                verdicts[chunk] = any(here) and all(elsewhere)
+            if verdicts[chunk]:
+                kept.append((score, chunk))
+                shown[document] += 1
+                if len(kept) == limit:
+                    return kept
+        if len(ranked) < depth:
+            return kept
+        if is_narrowed:
+            depth *= 8
+        else:
+            allowed, is_narrowed = _narrowed(snapshot, finders, allowed), True
+
+
+def _narrowed(snapshot: Snapshot, finders: list[PhraseFinder], allowed: Mask) -> Mask:
+    chunks = (allowed & snapshot.live).nonzero()[0]
+    in_any = np.zeros(snapshot.chunk_slots, bool)
+    for finder in finders:
+        possible = chunks[finder.possible(chunks)]
+        in_any[possible] = True
+        documents = np.zeros(snapshot.row_slots, bool)
+        documents[snapshot.chunk_documents[possible]] = True
+        allowed = allowed & documents[snapshot.chunk_documents]
+    return allowed & in_any

@@ -1,0 +1,90 @@
+"""What every scheme does for a search, once it is bound to a snapshot."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from tfidf_cli.arrays import Floats, Ints, Mask
+from tfidf_cli.scoring.factor import Part, TermScore
+from tfidf_cli.search.maxscore import ScaledTerm, top
+from tfidf_cli.search.ordering import Ranked
+from tfidf_cli.search.plan import Plan, QueryTerm
+from tfidf_cli.search.statistics import Statistics
+from tfidf_cli.store.snapshot import Snapshot
+
+
+class Ranker(ABC):
+    """Ranks the chunks of `snapshot` by `statistics`, which may be of more than that."""
+
+    pool = 0  # how many of the best are given to `rescore`
+
+    def __init__(self, snapshot: Snapshot, statistics: Statistics) -> None:
+        self.snapshot = snapshot
+        self.statistics = statistics
+
+    def terms(self, plan: Plan) -> tuple[QueryTerm, ...]:
+        """Those of the query's terms that it scores."""
+        return plan.terms
+
+    @abstractmethod
+    def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
+        """The best of the allowed chunks that hold one of the terms. The plan has at least one."""
+
+    def rescore(self, plan: Plan, ranked: Ranked) -> list[float]:
+        """The final score of each of the pool's chunks. None is lower than the score that it came with."""
+        return [score for score, _ in ranked]
+
+    @abstractmethod
+    def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
+        """Every term's share of the chunk's score, 0 included, by the functions that ranking uses."""
+
+    @abstractmethod
+    def constants(self) -> dict[str, float | str]:
+        """The values of the symbols in its formulas that are the same for every chunk."""
+
+
+class SumOfTerms(Ranker):
+    """A scheme in which a term adds a factor of its own times a weight of its count in the chunk."""
+
+    @abstractmethod
+    def df_factors(self, doc_freqs: list[int] | Ints) -> Floats:
+        """The share of a term's weight in a chunk that comes from its df."""
+
+    @abstractmethod
+    def query_weights(self, plan: Plan) -> Floats | list[int]: ...
+
+    @abstractmethod
+    def weigh(self, counts: Ints, chunks: Ints) -> Floats:
+        """A new array with the weight of each count in its chunk. It is 0 for a count of 0."""
+
+    @abstractmethod
+    def ceiling(self, key: int) -> float:
+        """No weight of this term is higher."""
+
+    @abstractmethod
+    def parts(self, plan: Plan, chunk: int, counts: list[int]) -> list[Part]:
+        """The arithmetic for each term, given its count in the chunk."""
+
+    def scales(self, plan: Plan) -> list[float]:
+        """Each term's own factor."""
+        scales: list[float] = (
+            self.df_factors([term.doc_freq for term in plan.terms]) * self.query_weights(plan)
+        ).tolist()
+        return scales
+
+    def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
+        rarest_first = sorted(zip([(term.doc_freq, term.key) for term in plan.terms], self.scales(plan), strict=True))
+        postings = self.snapshot.postings
+        terms = [ScaledTerm(postings(key), scale, scale * self.ceiling(key)) for (_, key), scale in rarest_first]
+        return top(self.snapshot, terms, self.weigh, allowed, limit, per_document)
+
+    def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
+        counts = [self.snapshot.postings(term.key).count_at(chunk) for term in plan.terms]
+        return [
+            TermScore(term.word, term.term, count, term.doc_freq, part.value, (part,), term.times)
+            for term, count, part in zip(plan.terms, counts, self.parts(plan, chunk, counts), strict=True)
+        ]
+
+    def weights_in(self, chunk: int, counts: list[int]) -> list[float]:
+        weights: list[float] = self.weigh(np.array(counts), np.full(len(counts), chunk)).tolist()
+        return weights

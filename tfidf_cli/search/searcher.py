@@ -1,0 +1,90 @@
+"""Searching one snapshot: query to plan, plan to ranking, ranking to hits."""
+
+from functools import partial
+
+import numpy as np
+
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.errors import InputError
+from tfidf_cli.scoring.scheme import Scheme, parse_scheme
+from tfidf_cli.search.filters import allowed_chunks
+from tfidf_cli.search.hits import Context, Hit, Results
+from tfidf_cli.search.ordering import Ranked, best
+from tfidf_cli.search.plan import Options, Phrase, Plan
+from tfidf_cli.search.query import QueryReader
+from tfidf_cli.search.ranker import Ranker
+from tfidf_cli.search.rankers import ranker_for
+from tfidf_cli.search.statistics import Statistics
+from tfidf_cli.search.vocabulary import Vocabulary
+from tfidf_cli.store.snapshot import Snapshot
+
+_REMEMBERED_RANKERS = 16
+
+
+class Searcher:
+    """Safe to share between threads. By default the statistics are those of the snapshot itself."""
+
+    def __init__(
+        self, snapshot: Snapshot, analyzer: Analyzer, default_scheme: str, statistics: Statistics | None = None
+    ) -> None:
+        self.snapshot = snapshot
+        self.analyzer = analyzer
+        self.default_scheme = default_scheme
+        self.statistics = statistics or Statistics(snapshot)
+        self.vocabulary = Vocabulary(snapshot, analyzer)
+        self._rankers: dict[str, Ranker] = {}
+
+    def search(self, query: str, scheme: str | None, options: Options) -> Results:
+        context = self.context(query, scheme, options)
+        return self.results(context, self.candidates(context, options), options.limit)
+
+    def context(self, query: str, scheme: str | None, options: Options) -> Context:
+        if options.limit < 1 or options.per_document < 1:
+            raise InputError("The limit and the chunks per document must be at least 1.", "Give a larger number.")
+        parsed = parse_scheme(scheme or self.default_scheme)
+        reader = QueryReader(self.analyzer, self.statistics, self.vocabulary, self._occurs)
+        return self.bind(reader.read(query, options.plain, options.require_all), parsed)
+
+    def bind(self, plan: Plan, scheme: Scheme) -> Context:
+        ranker = self._rankers.get(scheme.name)
+        if ranker is None:
+            if len(self._rankers) >= _REMEMBERED_RANKERS:
+                self._rankers = {}
+            ranker = self._rankers[scheme.name] = ranker_for(scheme, self.snapshot, self.statistics, self.analyzer)
+        return Context(plan, scheme, ranker, self.analyzer)
+
+    def candidates(self, context: Context, options: Options) -> Ranked:
+        """The best chunks that pass the filters, before any rescoring: as many as the limit or the pool needs."""
+        plan, _, ranker, _ = context
+        if not plan.terms:
+            return []
+        limit = min(max(options.limit, ranker.pool), self.snapshot.chunk_slots + 1)
+        allowed = allowed_chunks(self.snapshot, self.analyzer, plan, options)
+        if not plan.phrases or allowed is None:
+            return ranker.rank(plan, allowed, limit, options.per_document)
+        from tfidf_cli.search.phrases import PhraseFinder, rank_with_phrases
+
+        finders = [PhraseFinder(self.snapshot, self.analyzer, phrase) for phrase in plan.phrases]
+        return rank_with_phrases(
+            self.snapshot, finders, partial(ranker.rank, plan), allowed, limit, options.per_document
+        )
+
+    def results(self, context: Context, ranked: Ranked, limit: int) -> Results:
+        pool = ranked[: context.ranker.pool]
+        if pool:
+            scores = np.array(context.ranker.rescore(context.plan, pool))
+            chunks = np.array([chunk for _, chunk in pool])
+            ranked = best(self.snapshot, chunks, scores, len(pool), len(pool)) + ranked[len(pool) :]
+        results = Results(
+            [
+                Hit(context, rank, score, chunk, rank <= len(pool))
+                for rank, (score, chunk) in enumerate(ranked[:limit], 1)
+            ]
+        )
+        results.context = context
+        return results
+
+    def _occurs(self, phrase: Phrase) -> bool:
+        from tfidf_cli.search.phrases import PhraseFinder
+
+        return PhraseFinder(self.snapshot, self.analyzer, phrase).occurs()
