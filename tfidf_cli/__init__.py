@@ -1,3 +1,32 @@
-"""Search local files by TF-IDF or BM25, and see term by term why."""
+"""Search local files by TF-IDF or BM25, and see term by term why.
+
+Each name is imported when it is first used, so that the command can start without numpy.
+"""
+
+TYPE_CHECKING = False  # importing `typing` would slow every start
+if TYPE_CHECKING:
+    from tfidf_cli.api.base import make_settings
+    from tfidf_cli.api.index import Index
+    from tfidf_cli.errors import TfidfError
+    from tfidf_cli.indexing.report import Observer
+    from tfidf_cli.search.hits import Hit, Results
 
 __version__ = "0.1.0"
+__all__ = ["Hit", "Index", "Observer", "Results", "TfidfError", "make_settings"]
+
+_MODULES = {
+    "Hit": "search.hits",
+    "Index": "api.index",
+    "Observer": "indexing.report",
+    "Results": "search.hits",
+    "TfidfError": "errors",
+    "make_settings": "api.base",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

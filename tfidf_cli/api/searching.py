@@ -1,0 +1,169 @@
+"""Searching and explaining. Each call reads one snapshot, and any number of threads may call at once."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
+
+from tfidf_cli.api.base import IndexBase, PathLike
+from tfidf_cli.errors import InputError, UnknownDocumentError
+from tfidf_cli.search.hits import Results
+from tfidf_cli.search.plan import Options
+from tfidf_cli.search.searcher import Searcher
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from tfidf_cli.search.documents import Line, Target
+    from tfidf_cli.search.explain import Explanation, Profile
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
+_UNITS = {
+    "second": "s",
+    "sec": "s",
+    "minute": "m",
+    "min": "m",
+    "hour": "h",
+    "day": "d",
+    "week": "w",
+    "month": "mo",
+    "year": "y",
+}
+
+
+class Filters(TypedDict, total=False):
+    """What a search takes besides its query, scheme and limit."""
+
+    per_document: int  # chunks; 1 by default
+    require_all: bool  # only documents with every word
+    exclude: str | Iterable[str]  # no document with one of these words
+    globs: str | Iterable[str]
+    since: "str | float | datetime | None"  # a date, a time, or an age such as "2d"
+    plain: bool  # no phrases, prefixes or spelling correction
+    semantic: bool  # count meaning too; needs the extra of that name
+    glob_base: str | None
+
+
+def search_options(limit: int, filters: Filters) -> Options:
+    if not filters:
+        return Options(limit)
+    values: dict[str, Any] = dict(filters)
+    for name in ("exclude", "globs"):
+        listed = values.get(name, ())
+        values[name] = (listed,) if isinstance(listed, str) else tuple(listed)
+    if values.get("since") is not None:
+        values["since"] = _moment(values["since"])
+    return Options(limit, **values)
+
+
+def _moment(when: "str | float | datetime") -> float:
+    from datetime import datetime
+
+    if not isinstance(when, str):
+        return when.timestamp() if isinstance(when, datetime) else float(when)
+    text = when.strip().lower().removesuffix("ago").strip()
+    if text in ("today", "yesterday"):
+        midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
+        return midnight.timestamp() - _SECONDS["d"] * (text == "yesterday")
+    unit = text.lstrip("0123456789. ")
+    try:
+        if seconds := _SECONDS.get(_UNITS.get(unit.removesuffix("s"), unit)):
+            return time.time() - seconds * float(text.removesuffix(unit))
+        return datetime.fromisoformat(when.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{when!r} is not a time.", "Give a date such as 2026-03-01, or an age such as 2d, 3h or 1w."
+        ) from None
+
+
+class Searching(IndexBase):
+    def search(self, query: str, scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]) -> Results:
+        """The best documents, each at its best chunk."""
+        options = search_options(limit, filters)
+        results = self.searcher.search(query, scheme, options)
+        while self._left_out_stale_hits(results):
+            results = self.searcher.search(query, scheme, options)
+        return results
+
+    def search_many(
+        self, queries: Iterable[str], scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]
+    ) -> list[Results]:
+        """The results of each query in turn. A query that is empty has no hits, rather than being an error."""
+        return [self.search(query if query.strip() else ".", scheme, limit, **filters) for query in queries]
+
+    @overload
+    def explain(self, doc: PathLike, query: None = None, scheme: str | None = None, limit: int = 20) -> "Profile": ...
+    @overload
+    def explain(
+        self, doc: PathLike, query: str, scheme: str | None = None, limit: int = 20, **filters: Unpack[Filters]
+    ) -> "Explanation": ...
+    def explain(
+        self,
+        doc: PathLike,
+        query: str | None = None,
+        scheme: str | None = None,
+        limit: int = 20,
+        **filters: Unpack[Filters],
+    ) -> "Profile | Explanation":
+        """With a query, the document's rank and the arithmetic of its score. Without, its `limit` heaviest terms."""
+        from tfidf_cli.search.explain import explain_query, explain_weights
+
+        searcher, target = self.locate(doc)
+        if query is None:
+            return explain_weights(searcher, target, scheme, limit)
+        return explain_query(searcher, target, query, scheme, search_options(limit, filters))
+
+    def show(self, doc: PathLike, context: int = 0) -> "Iterator[Line]":
+        """The indexed lines of `PATH`, `PATH:START-END`, or `PATH:LINE` with `context` lines either side."""
+        from tfidf_cli.search.documents import chunk_at, lines
+
+        searcher, target = self.locate(doc)
+        if target.first_line is not None and target.last_line is None:
+            chunk_at(searcher.snapshot, target.document, target.first_line)
+            target = target._replace(
+                first_line=max(target.first_line - context, 1), last_line=target.first_line + context
+            )
+        return lines(searcher.snapshot, target)
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether `embed` has been asked for on this index, so that `tfidf index` keeps its vectors complete."""
+        return False
+
+    def embed(self) -> None:
+        """Embed every chunk that has no vector yet."""
+        raise InputError("Embedding needs the extra `semantic`.")
+
+    def locate(self, doc: PathLike) -> "tuple[Searcher, Target]":
+        """The current snapshot, and the document in it. The error for one that is absent says why it is."""
+        from tfidf_cli.search.documents import find, split_lines_suffix
+
+        name, searcher = os.fspath(doc), self.searcher
+        target = find(searcher.snapshot, name)
+        if target and self._left_out_if_changed([searcher.snapshot.document(target.document).path]):
+            target = None
+        if target:
+            return searcher, target
+        path = name if os.path.lexists(name) else split_lines_suffix(name)[0]
+        reasons = (shard.why_absent(path) for shard in self.shards if path and "\0" not in path)
+        if reason := next(filter(None, reasons), None):
+            raise UnknownDocumentError(
+                f"{path} {reason}.", "`tfidf status --skipped` lists the sources and what was skipped."
+            )
+        raise UnknownDocumentError(
+            f"{name} is not in the index.",
+            "Give a path or id as `tfidf search` prints it, or add it with `tfidf index PATH`.",
+        )
+
+    def _left_out_stale_hits(self, results: Results) -> bool:
+        return any(shard.has_suspects for shard in self.shards) and self._left_out_if_changed(
+            [hit.document.path for hit in results]
+        )
+
+    def _left_out_if_changed(self, paths: list[str | None]) -> bool:
+        if not any(shard.has_suspects for shard in self.shards):
+            return False
+        with self._lock:
+            changed = [shard.leave_out_if_changed(path) for shard in self.shards for path in paths if path]
+            self._changed()
+            return any(changed)

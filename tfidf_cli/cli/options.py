@@ -1,0 +1,76 @@
+"""The options that several commands share, so that each means the same everywhere."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    pass
+
+Command = Callable[..., Any]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+scheme_option = click.option("-s", "--scheme", metavar="SCHEME", help="blend, bm25, or SMART letters such as lnc.ltc.")
+schemes_option = click.option(
+    "-s", "--scheme", "schemes", metavar="SCHEME", multiple=True, help="A scheme to include. Repeatable."
+)
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. Default: one a core.")
+
+
+def limit_option(default: int) -> Callable[[Command], Command]:
+    return click.option(
+        "-n", "--limit", type=click.IntRange(1), default=default, metavar="N", help=f"List N. Default: {default}."
+    )
+
+
+def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(function: Command) -> Command:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+semantic_option = click.option("--semantic", is_flag=True, help="Count meaning too. Needs the extra `semantic`.")
+
+
+def filter_options(function: Command) -> Command:
+    """Gives the command `filters`, to be passed on to `Index.search`."""
+
+    @stacked(
+        click.option("--all", "require_all", is_flag=True, help="Only documents with every word."),
+        click.option("--not", "exclude", metavar="WORD", multiple=True, help="No document with this word. Repeatable."),
+        click.option("-g", "--glob", "globs", metavar="PATTERN", multiple=True, help="Only these paths; ! excludes."),
+        click.option("--since", metavar="WHEN", help="Only files changed since a date, or an age such as 2d."),
+        click.option("--plain", is_flag=True, help="Just words: no phrases, prefixes or spelling correction."),
+        semantic_option,
+    )
+    @wraps(function)
+    def command(**given: Any) -> Any:
+        filters = {name: given.pop(name) for name in ("require_all", "exclude", "globs", "since", "plain", "semantic")}
+        return function(filters=filters | {"glob_base": os.getcwd()}, **given)
+
+    return command
+
+
+def settings_options(function: Command) -> Command:
+    """Gives the command `settings`: those of `chunk`, `language` and `stopwords` that were given."""
+
+    @stacked(
+        click.option("--chunk", metavar="N|none", help="Target chunk size in words. Default: 200."),
+        click.option("--language", metavar="NAME|none", help="Stemmer for Latin-script words. Default: english."),
+        click.option("--stopwords", metavar="english|FILE|none", help="Leave these words out of the index."),
+    )
+    @wraps(function)
+    def command(*, chunk: str | None, language: str | None, stopwords: str | None, **others: Any) -> Any:
+        given: dict[str, Any] = {"chunk": chunk, "language": language, "stopwords": stopwords}
+        settings = {name: value for name, value in given.items() if value is not None}
+        if chunk is not None:
+            settings["chunk"] = None if chunk.lower() == "none" else int(chunk) if chunk.isdecimal() else chunk
+        return function(settings=settings, **others)
+
+    return command

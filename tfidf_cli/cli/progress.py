@@ -1,0 +1,79 @@
+"""Telling the user, on standard error, how a change to the index is going and what it did."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Never, Self
+
+from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.render.text import note
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+_QUIET_SECONDS = 0.3
+
+
+class Reporter(Observer):
+    """Shows a bar on a terminal, once the work has lasted long enough to be noticed."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._bar: tqdm[Never] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def waiting(self) -> None:
+        note("Waiting for another tfidf that is writing to the index.")
+
+    def progress(self, done: int, total: int | None) -> None:
+        if self._bar is not None and (self._bar.total != total or done < self._bar.n):
+            self._close()
+        if (
+            self._bar is None
+            and done != total
+            and sys.stderr.isatty()
+            and time.monotonic() - self._started > _QUIET_SECONDS
+        ):
+            from tqdm import tqdm
+
+            self._bar = tqdm(desc="Indexing", total=total, initial=done, unit="B", unit_scale=True, leave=False)
+        if self._bar is not None:
+            self._bar.update(done - self._bar.n)
+            if done == total:
+                self._close()
+
+    def _close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+
+def changes_in(report: Report) -> str:
+    counts = {
+        "added": report.added,
+        "changed": report.changed,
+        "removed": report.removed,
+        "skipped": len(report.skipped),
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+
+
+def note_missing(report: Report) -> None:
+    for path in report.missing:
+        note(
+            f"The source {path} is gone or was not added by you, and is left out. See `tfidf remove` and `tfidf index`."
+        )
+
+
+def note_refresh(report: Report) -> None:
+    if report.reanalyzed:
+        note("The index was analyzed again for this version of tfidf.")
+    if changes := changes_in(report):
+        note(f"Index updated: {changes}.")
+    if report.not_saved:
+        note(f"{report.not_saved} Results are from the last commit, without files that have changed since.")
+    note_missing(report)
