@@ -55,3 +55,11 @@ class IndexBusyError(WriteError):
 
 class UnreadableError(TfidfError):
     """One file can't be indexed. `cause` is the short reason that `status --skipped` lists."""
+
+
+class MissingExtraError(TfidfError):
+    """A feature's optional dependencies are not installed."""
+
+
+def missing_extra(name: str) -> MissingExtraError:
+    return MissingExtraError(f'This needs the extra `{name}`. In a clone of tfidf, run: pip install ".[{name}]"')
