@@ -6,10 +6,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tfidf_cli.errors import SchemeError
+from tfidf_cli.scoring.blend import Blend
 from tfidf_cli.scoring.bm25 import BM25
 from tfidf_cli.scoring.smart import DF_LETTERS, IDF_VARIANTS, LOGS, NORMALIZERS, TF_LETTERS, Smart, Weighting
 
-DEFAULT_SCHEME = "bm25"
+DEFAULT_SCHEME = "blend"
 
 _LETTERS = (("tf", TF_LETTERS), ("df", DF_LETTERS), ("normalizer", NORMALIZERS))
 # Salton and Buckley's letters of 1988, and today's for each.
@@ -50,13 +51,14 @@ _SMART_KEYS = {
 }
 # The schemes that have a name of their own: how each is made, and its keys.
 NAMED: dict[str, tuple[Callable[..., Any], dict[str, _Key]]] = {
+    "blend": (Blend, dict.fromkeys(Blend._fields, _number(0, 100))),
     "bm25": (BM25, {"k1": _number(0, 1e6), "b": _number(0, 1)}),
 }
 
 
 class Scheme(NamedTuple):
     name: str  # parses to the same scheme
-    model: Smart | BM25
+    model: Smart | BM25 | Blend
     translated_from: str | None = None  # the name in the letters of 1988
 
     def __str__(self) -> str:
