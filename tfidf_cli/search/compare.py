@@ -1,0 +1,40 @@
+"""One query's rankings under several schemes, with how far each document moved from the first."""
+
+from typing import NamedTuple
+
+from tfidf_cli.search.hits import Hit, Results
+
+DEPTH = 1000  # how far down the first ranking a document is looked for
+
+
+class Placed(NamedTuple):
+    hit: Hit
+    first_rank: int | None  # under the first scheme; None if that doesn't have it within DEPTH
+
+    @property
+    def move(self) -> int | None:
+        """Places gained."""
+        return None if self.first_rank is None else self.first_rank - self.hit.rank
+
+
+class Ranking(NamedTuple):
+    results: Results
+    placed: list[Placed]
+    in_common: int  # documents that the first scheme lists too
+
+    @property
+    def scheme(self) -> str:
+        return self.results.scheme
+
+
+def side_by_side(rankings: list[Results], first_in_depth: Results) -> list[Ranking]:
+    first_ranks = {hit.id: hit.rank for hit in [*reversed(first_in_depth), *reversed(rankings[0])]}
+    listed_first = {hit.id for hit in rankings[0]}
+    return [
+        Ranking(
+            results,
+            [Placed(hit, first_ranks.get(hit.id)) for hit in results],
+            len(listed_first.intersection(hit.id for hit in results)),
+        )
+        for results in rankings
+    ]
