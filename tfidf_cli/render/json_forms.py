@@ -1,31 +1,91 @@
 """Results as the JSON objects that scripts and agents read."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfidf_cli.scoring.factor import TermScore
+    from tfidf_cli.api.base import Status
+    from tfidf_cli.scoring.factor import Factor, Part, TermScore
+    from tfidf_cli.search.documents import Line
+    from tfidf_cli.search.explain import Explanation, Profile
     from tfidf_cli.search.hits import Hit, Results
+    from tfidf_cli.search.versus import Versus
 
 Json = dict[str, Any]
+
+_PLACE = ("id", "path", "line", "start_line", "end_line", "page", "heading")
+
+
+def _fields(value: object, *names: str) -> Json:
+    return {name: getattr(value, name) for name in names}
 
 
 def term_json(term: "TermScore") -> Json:
     parts = {part.name: part.value for part in term.parts}
-    return {
-        "term": term.term,
-        "stem": term.stem,
-        "tf": term.tf,
-        "df": term.df,
-        "contribution": term.contribution,
-        "parts": parts,
-    }
+    return _fields(term, "term", "stem", "tf", "df", "contribution") | {"parts": parts}
 
 
 def hit_json(hit: "Hit") -> Json:
-    names = ("rank", "id", "path", "line", "start_line", "end_line", "page", "heading", "score", "snippet")
-    return {name: getattr(hit, name) for name in names} | {"terms": list(map(term_json, hit.terms))}
+    return _fields(hit, "rank", *_PLACE, "score", "snippet") | {"terms": list(map(term_json, hit.terms))}
 
 
 def results_json(results: "Results") -> Json:
-    names = ("query", "scheme", "unknown_terms", "corrections", "notes")
-    return {name: getattr(results, name) for name in names} | {"hits": list(map(hit_json, results))}
+    query = _fields(results, "query", "scheme", "unknown_terms", "corrections", "notes")
+    return query | {"hits": list(map(hit_json, results))}
+
+
+def _factors_json(factors: "Iterable[Factor]") -> list[Json]:
+    return [factor._asdict() for factor in factors]
+
+
+def _part_json(part: "Part") -> Json:
+    return _fields(part, "name", "value", "query_weight", "weight") | {
+        "query_factors": _factors_json(part.query_factors),
+        "factors": _factors_json(part.factors),
+        "inputs": dict(part.inputs),
+    }
+
+
+def explained_term_json(term: "TermScore") -> Json:
+    """A term as in a hit, and under `arithmetic` each factor of each of its parts."""
+    return term_json(term) | {"query_tf": term.query_tf, "arithmetic": list(map(_part_json, term.parts))}
+
+
+def explanation_json(explanation: "Explanation") -> Json:
+    return (
+        _fields(explanation, "query", "scheme", "rank", "score")
+        | _fields(explanation.hit, *_PLACE)
+        | _fields(explanation.results, "unknown_terms", "corrections")
+        | _fields(explanation, "why_not", "lacks", "notes", "constants")
+        | {"terms": list(map(explained_term_json, explanation.terms))}
+    )
+
+
+def versus_json(versus: "Versus") -> Json:
+    """The first document's explanation, with the other's under `vs`, and what decides between them."""
+    decision = _fields(versus, "term", "part", "factor", "sentence") | {"winner": versus.winner and versus.winner.id}
+    return explanation_json(versus.first) | {"vs": explanation_json(versus.second), "decision": decision}
+
+
+def profile_json(profile: "Profile") -> Json:
+    terms = [
+        _fields(term.score, "term", "stem", "tf", "df")
+        | _fields(term, "weight", "line")
+        | {"factors": _factors_json(term.score.parts[0].factors), "inputs": dict(term.score.parts[0].inputs)}
+        for term in profile.terms
+    ]
+    return _fields(profile, "id", "scheme", "chunks", "distinct_terms", "constants") | {"terms": terms}
+
+
+def lines_json(lines: "Iterable[Line]") -> list[Json]:
+    return [{"line": line.number, "page": line.page, "text": line.text} for line in lines]
+
+
+def status_json(status: "Status") -> Json:
+    options = ("records", "globs", "hidden", "no_ignore", "follow", "missing")
+    return _fields(status, "documents", "chunks", "terms", "bytes", "text_bytes", "segments", "scheme") | {
+        "indexes": status.paths,
+        "settings": status.settings._asdict(),
+        "sources": [{"path": source.name} | _fields(source, *options) for source in status.sources],
+        "skipped": [skip._asdict() for skip in status.skipped],
+    }

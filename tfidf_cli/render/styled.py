@@ -1,0 +1,110 @@
+"""Lines of styled text, measured and wrapped in terminal cells. Piped output uses them too, so rich is not needed."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from unicodedata import category, east_asian_width
+
+from tfidf_cli.render.text import visible
+
+# Styles are in rich's notation, and keep to the 16 colours that follow the user's theme.
+PATH, STRONG, FAINT, MATCH, GOOD, BAD = "bold blue", "bold", "dim", "bold yellow", "green", "red"
+
+
+class Span(NamedTuple):
+    text: str  # safe to print: make it with `span`
+    style: str = ""
+    link: str | None = None  # the absolute path that a click opens
+
+
+Line = list[Span]
+
+
+def span(text: str, style: str = "", link: str | None = None) -> Span:
+    return Span(visible(text), style, link)
+
+
+def plain(line: Line) -> str:
+    return "".join(each.text for each in line)
+
+
+def cells(text: str) -> int:
+    return len(text) if text.isascii() else sum(map(_cells_of, text))
+
+
+def _cells_of(char: str) -> int:
+    return 0 if category(char) in ("Mn", "Me", "Cf") else 2 if east_asian_width(char) in "WF" else 1
+
+
+def width_of(line: Line) -> int:
+    return cells(plain(line))
+
+
+def shortened(text: str, width: int, keep_end: bool = False) -> str:
+    """`text` in at most `width` cells, with an ellipsis where it was cut."""
+    if cells(text) <= width:
+        return text
+    return "…" + _start_of(text[::-1], width - 1)[::-1] if keep_end else _start_of(text, width - 1) + "…"
+
+
+def _start_of(text: str, width: int) -> str:
+    for position, char in enumerate(text):
+        width -= _cells_of(char)
+        if width < 0:
+            return text[:position]
+    return text
+
+
+def indented(lines: Iterable[Line], by: int) -> list[Line]:
+    return [[Span(" " * by), *line] for line in lines]
+
+
+def flowed(items: Iterable[Line], width: int, gap: str = " ") -> list[Line]:
+    """The items in order, as many to a line as fit. None is split."""
+    lines: list[Line] = []
+    used = 0
+    for item in items:
+        size = width_of(item)
+        if lines and used + len(gap) + size <= width:
+            lines[-1] += [Span(gap), *item]
+            used += len(gap) + size
+        else:
+            lines.append(list(item))
+            used = size
+    return lines
+
+
+def wrapped(line: Line, width: int) -> list[Line]:
+    """Broken at spaces, and inside a word only if it is wider than a line, as unspaced scripts are."""
+    words: list[Line] = [[]]
+    for each in line:
+        first, *others = re.split(" +", each.text)
+        words[-1].append(each._replace(text=first))
+        words += [[each._replace(text=other)] for other in others]
+    width = max(width, 2)
+    return flowed((piece for word in words if plain(word) for piece in _pieces(word, width)), width)
+
+
+def _pieces(word: Line, width: int) -> list[Line]:
+    pieces: list[Line] = [[]]
+    room = width
+    for each in word:
+        rest = each.text
+        while (fitting := _start_of(rest, room)) != rest:
+            pieces[-1].append(each._replace(text=fitting))
+            pieces.append([])
+            rest, room = rest[len(fitting) :], width
+        pieces[-1].append(each._replace(text=rest))
+        room -= cells(rest)
+    return pieces
+
+
+def paragraph(text: str, width: int, style: str = "") -> list[Line]:
+    return wrapped([span(text, style)], width)
+
+
+def labelled(label: str, text: str, label_width: int, width: int) -> list[Line]:
+    """A faint label, and beside it text that wraps clear of it."""
+    first, *others = paragraph(text, width - label_width) or [[]]
+    name = span(label, FAINT)
+    return [[name, Span(" " * max(label_width - cells(name.text), 1)), *first], *indented(others, label_width)]
