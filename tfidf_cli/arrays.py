@@ -19,9 +19,14 @@ def offsets_of(sizes: Ints | list[int]) -> Ints:
 def ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """`arange(start, start + size)` for each pair, joined, and the offsets of those runs in the result."""
     offsets = offsets_of(sizes)
-    positions = (starts - offsets[:-1]).repeat(sizes)
-    positions += np.arange(len(positions))
-    return positions, offsets
+    # Each position is the one before it plus 1, except where a run starts. Summing steps beats `repeat` on short runs.
+    jumps = starts.astype(np.intp)
+    jumps[1:] -= starts[:-1]
+    jumps[1:] -= sizes[:-1]
+    jumps[:1] -= 1
+    steps = np.ones(offsets[-1] + 1, np.intp)
+    np.add.at(steps, offsets[:-1], jumps)
+    return steps.cumsum(out=steps)[:-1], offsets
 
 
 def run_offsets(values: Ints) -> Ints:

@@ -32,14 +32,16 @@ class Span(NamedTuple):
     tokens: tuple[Token, ...]
 
 
+key_of = xxh3_64_intdigest  # the 64-bit number by which the index knows a term, given in UTF-8
+
+
 def keys_of(terms: Iterable[str]) -> Iterator[int]:
-    """The 64-bit number by which the index knows each term."""
-    return map(xxh3_64_intdigest, map(str.encode, terms))
+    return map(key_of, map(str.encode, terms))
 
 
 def name_key(name: bytes) -> int:
     """The key of a defined name. It is compared whole and unstemmed."""
-    return xxh3_64_intdigest(name.strip(b".-+#").lower())
+    return key_of(name.strip(b".-+#").lower())
 
 
 def is_compound(word: str) -> bool:
@@ -114,8 +116,8 @@ class Analyzer:
         return [token for span in self.spans(text.encode(errors="replace")) for token in span.tokens]
 
     def _analyze(self, spans: list[str]) -> Iterator[Span]:
-        atom_lines, compounds = dissect(spans)
-        for text, atom_line, compound_line in zip(spans, atom_lines.decode().split("\n"), compounds, strict=True):
+        atom_lines, compound_lines = (lines.decode().split("\n") for lines in dissect(spans))
+        for text, atom_line, compound_line in zip(spans, atom_lines, compound_lines, strict=True):
             word_lines = words_of(atom_line.split())
             words = " ".join(word_lines).split()
             whole = compound_line.split()

@@ -24,21 +24,25 @@ def spans_of(text: bytes) -> list[bytes]:
     return text.translate(SPAN_BYTES).split()
 
 
-def dissect(spans: list[str]) -> tuple[bytes, list[str]]:
-    """The atoms of the spans, a line for each span, and each span's compounds. Both are separated by spaces."""
+def dissect(spans: list[str]) -> tuple[bytes, bytes]:
+    """The atoms of the spans and their compounds, each as a line for every span, with spaces between the words."""
     atoms = spans.copy()
-    compounds = []
-    for position, span in enumerate(spans):
+
+    def compounds_of(position: int, span: str) -> str:
         if not span.isascii():
             atoms[position], found = _dissect_unicode(span)
-        elif (core := span.strip(_LOOSE_ENDS)).isalnum():
-            found = ""
-        elif core.isidentifier() and len(core) <= MAX_WORD and core.strip("_"):
-            found = core.lower()
-        else:
-            found = _compounds(core).lower()
-        compounds.append(found)
-    return "\n".join(atoms).encode().translate(_ATOM_BYTES), compounds
+            return found
+        core = span.strip(_LOOSE_ENDS)
+        return "" if core.isalnum() else _compounds(core)
+
+    # Nine spans in ten are one word or one plain identifier.
+    compounds = [
+        ("" if span.isalnum() else span if span.isidentifier() and span[-1] != "_" else compounds_of(position, span))
+        if span.isascii() and len(span) <= MAX_WORD
+        else compounds_of(position, span)
+        for position, span in enumerate(spans)
+    ]
+    return "\n".join(atoms).encode().translate(_ATOM_BYTES), "\n".join(compounds).encode().lower()
 
 
 def _compounds(text: str) -> str:
@@ -47,6 +51,8 @@ def _compounds(text: str) -> str:
     for chain in _CHAIN.findall(text):
         if "." in chain or "-" in chain or chain[-1] in "+#":
             found.append(chain)
+            if "_" not in chain and not ("." in chain and "-" in chain):
+                continue
         for link in chain.split("."):
             if "-" in link and link != chain:
                 found.append(link)

@@ -13,7 +13,6 @@ from tfidf_cli.store import columns
 from tfidf_cli.store.postings import BODY, DEFINES, FIELDS, HEADING, TITLE, posting_columns
 from tfidf_cli.store.segment import FILE, MAX_CHUNKS, Row, document_key, encode_layout, encode_name
 from tfidf_cli.store.strings import CompressedWriter, compressed_columns, plain_columns
-from tfidf_cli.store.words import word_columns
 
 # A batch's arrays stay in the processor's cache, and its chunk and term numbers usually pack into 32 bits.
 _BATCH_BYTES = 1 << 20
@@ -94,7 +93,7 @@ class SegmentBuilder:
         content |= plain_columns("row.name", list(map(encode_name, names)))
         content |= compressed_columns("row.layout", self._layouts)
         content |= compressed_columns("chunk.heading", encoded_headings)
-        content |= word_columns(self._body_lexicon.words, self._body_lexicon.compounds)
+        content |= self._body_lexicon.words.columns()
         tables = {BODY: self._body_lexicon.terms, DEFINES: self._defined_names}
         for field, inverter in self._inverters.items():
             table = tables.get(field, self._label_lexicon.terms)

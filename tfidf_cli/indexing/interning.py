@@ -83,7 +83,7 @@ class RunTable:
     def __init__(self) -> None:
         self._table = KeyTable()
 
-    def number(self, text: bytes) -> tuple[Ints, Ints, list[str]]:
+    def number(self, text: bytes | bytearray) -> tuple[Ints, Ints, list[str]]:
         """Each run's offset and number, and the text of each run whose number is new, in order."""
         padded = b" %b        " % text
         data = np.frombuffer(padded, np.uint8)

@@ -1,14 +1,15 @@
 """Applying the analyzer to bulk text: once for each distinct span and atom, and by lookup for every repeat."""
 
-from itertools import repeat
+from itertools import compress
 
 import numpy as np
 
-from tfidf_cli.analysis.analyzer import Analyzer, keys_of, words_of
+from tfidf_cli.analysis.analyzer import Analyzer, key_of, keys_of, words_of
 from tfidf_cli.analysis.sketch import sketch
 from tfidf_cli.analysis.spans import SPAN_BYTES, dissect
 from tfidf_cli.arrays import Ints, offsets_of, ranges
 from tfidf_cli.indexing.interning import KeyTable, RunTable, grown
+from tfidf_cli.store.words import WordsWriter
 
 # A token is a uint32: its term's number (0 if it is left out of the index) above its sketch code (0 if it has none).
 CODE_BITS = 8
@@ -47,8 +48,7 @@ class Lexicon:
 
     def __init__(self, analyzer: Analyzer) -> None:
         self.terms = KeyTable()
-        self.words: set[str] = set()
-        self.compounds: list[str] = []
+        self.words = WordsWriter()
         self._analyzer = analyzer
         self._spans = _TokenLists()
         self._atoms = _TokenLists()
@@ -57,7 +57,7 @@ class Lexicon:
         """The tokens of the texts, joined, and each text's offset among them."""
         if self._spans.token_count > _REMEMBERED_TOKENS:
             self._spans = _TokenLists()
-        starts, numbers, new_spans = self._spans.runs.number(b" ".join(texts).translate(SPAN_BYTES))
+        starts, numbers, new_spans = self._spans.runs.number(bytearray(b" ").join(texts).translate(SPAN_BYTES))
         if new_spans:
             self._learn_spans(new_spans)
         tokens, offsets = self._spans.expand(numbers)
@@ -70,33 +70,31 @@ class Lexicon:
         if new_atoms:
             self._learn_atoms(new_atoms)
         atom_tokens, offsets = self._atoms.expand(numbers)
-        line_ends = (np.frombuffer(atom_lines + b"\n", np.uint8) == ord("\n")).nonzero()[0]
-        atom_offsets = offsets[starts.searchsorted(np.append(0, line_ends))]
+        atom_offsets = offsets[_line_offsets(atom_lines, starts)]
 
-        compounds, compound_offsets = _split_lines(compound_lines)
-        terms, firsts = self._number(compounds)
-        self.compounds += map(compounds.__getitem__, firsts.tolist())
+        compounds, compound_offsets = compound_lines.split(), _line_offsets(compound_lines)
+        terms, firsts = self.terms.number(np.fromiter(map(key_of, compounds), np.uint64, len(compounds)))
+        self.words.add_compounds(map(compounds.__getitem__, firsts.tolist()))
 
         # Each span's compounds go after its atoms.
         tokens = np.insert(atom_tokens, atom_offsets[1:].repeat(np.diff(compound_offsets)), terms << CODE_BITS)
         self._spans.extend(tokens, atom_offsets + compound_offsets)
 
     def _learn_atoms(self, atoms: list[str]) -> None:
-        words, offsets = _split_lines(words_of(atoms))
+        lines = "\n".join(words_of(atoms))
+        words, firsts = lines.split(), _line_offsets(lines.encode())
         terms = self._analyzer.terms_of(words)
         indexed = np.fromiter(map(bool, terms), bool, len(terms))
         tokens = np.zeros(len(words), np.uint32)
-        tokens[indexed] = self._number(list(filter(None, terms)))[0] << CODE_BITS
-        tokens[offsets[:-1]] |= np.frombuffer(sketch(map(words.__getitem__, offsets[:-1].tolist())), np.uint8)
-        self.words.update(map(words.__getitem__, indexed.nonzero()[0].tolist()))
-        self._atoms.extend(tokens, offsets)
-
-    def _number(self, terms: list[str]) -> tuple[Ints, Ints]:
-        return self.terms.number(np.fromiter(keys_of(terms), np.uint64, len(terms)))
+        tokens[indexed] = self.terms.number(np.fromiter(keys_of(filter(None, terms)), np.uint64))[0] << CODE_BITS
+        tokens[firsts[:-1]] |= np.frombuffer(sketch(map(words.__getitem__, firsts[:-1].tolist())), np.uint8)
+        self.words.add_words(compress(words, terms))
+        self._atoms.extend(tokens, firsts)
 
 
-def _split_lines(lines: list[str]) -> tuple[list[str], Ints]:
-    """The space-separated words of the lines, and each line's offset among them."""
-    counts = np.fromiter(map(str.count, lines, repeat(" ")), np.intp, len(lines))
-    counts += np.fromiter(map(bool, lines), bool, len(lines))
-    return " ".join(lines).split(), offsets_of(counts)
+def _line_offsets(lines: bytes, starts: Ints | None = None) -> Ints:
+    """Each line's offset among the space-separated words of all the lines, which start at `starts`."""
+    data = np.frombuffer(b"\n%b\n" % lines, np.uint8)
+    if starts is None:
+        starts = ((data[1:] > ord(" ")) > (data[:-1] > ord(" "))).nonzero()[0]
+    return starts.searchsorted((data == ord("\n")).nonzero()[0])

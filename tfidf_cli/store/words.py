@@ -1,13 +1,12 @@
 """The words of a segment as they were written, for prefixes, spelling and readable term lists.
 
 Plain words, which are all letters, are shelved by length, since spelling looks among those of nearly the same length.
-The many others (identifiers and numbers) are shelved by their first character, since only a prefix looks among them.
+The many others (identifiers and numbers) are shelved by their first byte, since only a prefix looks among them.
 """
 
-from collections.abc import Callable, Iterable
-from itertools import filterfalse, groupby
+from collections.abc import Iterable
+from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 from tfidf_cli.arrays import Ints
 from tfidf_cli.store.columns import ColumnFile
@@ -16,24 +15,38 @@ from tfidf_cli.store.strings import CompressedStrings, compressed_columns
 _SHELVES = 128
 
 
-def word_columns(words: set[str], compounds: list[str]) -> dict[str, Ints | bytes]:
-    # Vowel signs are not letters to `isalpha`, so any word outside ASCII counts as plain.
-    plain = {word for word in words if word.isalpha() or not word.isascii()}
-    others = [*filterfalse(plain.__contains__, words), *compounds]
-    return _shelved("words.plain", sorted(plain), len, int) | _shelved("words.other", others, itemgetter(0), ord)
+class WordsWriter:
+    """Shelves each batch of words as it comes, while they are still in the processor's cache."""
 
+    def __init__(self) -> None:
+        self._plain: set[str] = set()
+        self._other: list[list[bytes]] = [[b""] for _ in range(_SHELVES)]
 
-def _shelved(
-    name: str, words: Iterable[str], key: Callable[[str], Any], number: Callable[[Any], int]
-) -> dict[str, Ints | bytes]:
-    shelves = [[""] for _ in range(_SHELVES)]
-    for value, group in groupby(sorted(words, key=key), key):
-        shelves[number(value) % _SHELVES] += group
-    return compressed_columns(name, ["\n".join(shelf).encode() for shelf in shelves])
+    def add_words(self, words: Iterable[str]) -> None:
+        others = []
+        for word in set(words):
+            # Vowel signs are not letters to `isalpha`, so any word outside ASCII counts as plain.
+            if word.isalpha() or not word.isascii():
+                self._plain.add(word)
+            else:
+                others.append(word)
+        self.add_compounds(map(str.encode, sorted(others)))
+
+    def add_compounds(self, compounds: Iterable[bytes]) -> None:
+        initial = itemgetter(0)
+        for byte, group in groupby(sorted(compounds, key=initial), initial):
+            self._other[byte % _SHELVES].append(b"\n".join(group))
+
+    def columns(self) -> dict[str, Ints | bytes]:
+        plain = [[""] for _ in range(_SHELVES)]
+        for word in sorted(self._plain):
+            plain[len(word) % _SHELVES].append(word)
+        columns = compressed_columns("words.plain", ["\n".join(shelf).encode() for shelf in plain])
+        return columns | compressed_columns("words.other", [b"\n".join(shelf) for shelf in self._other])
 
 
 class Words:
-    """May hold words that only deleted chunks have."""
+    """May hold words that only deleted chunks have, and some words twice."""
 
     def __init__(self, file: ColumnFile) -> None:
         self._plain = CompressedStrings(file, "words.plain")
@@ -49,5 +62,5 @@ class Words:
         return f"\n{word}\n".encode() in self._plain[len(word) % _SHELVES] + b"\n"
 
     def starting_with(self, prefix: str) -> list[str]:
-        shelves = self._plain.joined(0, _SHELVES) + self._other[ord(prefix[0]) % _SHELVES]
+        shelves = self._plain.joined(0, _SHELVES) + self._other[prefix.encode()[0] % _SHELVES]
         return [prefix + rest.partition(b"\n")[0].decode() for rest in shelves.split(b"\n" + prefix.encode())[1:]]
