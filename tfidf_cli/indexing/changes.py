@@ -74,6 +74,16 @@ class Transaction:
         if after != before:
             self._set_sources(after.values())
 
+    def adopt_sources(self, sources: Iterable[Source]) -> int:
+        """Have just these sources, without vouching for them. Returns the number of files that were dropped."""
+        before = {source.name: source._replace(missing=False) for source in self.writer.manifest.sources}
+        after = {source.name: source._replace(missing=False) for source in sources}
+        dropped = [name for name in before if name not in after or after[name].records != before[name].records]
+        counts = {name: self._forget_source(name) for name in dropped}
+        if after != before:
+            self._set_sources(after.values())
+        return sum(count for name, count in counts.items() if not (before[name].records and self.home.shard[0]))
+
     def remove_sources(self, names: list[str]) -> int:
         """Returns the number of files that they had."""
         writer = self.writer

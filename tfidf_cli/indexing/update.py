@@ -78,7 +78,8 @@ class Update:
         """Drop the removed files, and enter the new ones as unseen, so that a resumed build still reads them."""
         source, known = changes.source.name, changes.catalog
         forget_files(self._writer, source, changes.removed)
-        self._report["removed"] += len(changes.removed)
+        if not (changes.source.records and self._home.shard[0]):
+            self._report["removed"] += len(changes.removed)
         files, states = known.files, known.states
         removed = set(changes.removed)
         if removed:
@@ -214,7 +215,8 @@ class Update:
             earlier = known.problems.pop(file.path, ())
             if name in states:
                 known.states[file.position], earlier = states[name], ()
-                self._count(file)
+                if not self._home.shard[0]:
+                    self._count(file)
             if reasons:
                 known.problems[file.path] = (*earlier, *reasons)
 

@@ -12,7 +12,7 @@ from tfidf_cli.indexing.jobs import Finished, Job
 from tfidf_cli.indexing.merging import Occupancy, merge_groups
 from tfidf_cli.indexing.report import Observer
 from tfidf_cli.store.catalog import write_catalog
-from tfidf_cli.store.directory import LOCK, MANIFEST, Directory, is_disposable, new_name
+from tfidf_cli.store.directory import LOCK, MANIFEST, Directory, holds_vectors, is_disposable, new_name
 from tfidf_cli.store.generation import Generation
 from tfidf_cli.store.manifest import RESUME, Manifest, SegmentEntry, new_token, publish, read_manifest
 from tfidf_cli.store.segment import LIBRARY, Segment
@@ -140,13 +140,17 @@ class Writer:
         """Publish the changes, if there are any, and delete the files that they made unneeded."""
         manifest = self._saved()
         if manifest == committed.manifest:
-            caches = [name for name in self.directory.names() if name.endswith(".cache")]
-            sweep(self.directory, {*manifest.files(), *caches})
-            return committed
-        manifest = manifest._replace(commit=new_token(), generation=manifest.generation + 1)
-        self._publish(manifest, MANIFEST)
-        sweep(self.directory, manifest.files())
-        return Generation(self.directory, manifest, self.segments.values())
+            latest, caches = committed, [name for name in self.directory.names() if name.endswith(".cache")]
+        else:
+            manifest = manifest._replace(commit=new_token(), generation=manifest.generation + 1)
+            self._publish(manifest, MANIFEST)
+            latest, caches = Generation(self.directory, manifest, self.segments.values()), []
+        sweep(self.directory, {*manifest.files(), *caches})
+        if any(map(holds_vectors, self.directory.names())):
+            from tfidf_cli.store.vectors import follow_commit
+
+            follow_commit(self.directory, list(self.segments.values()), committed.manifest.files())
+        return latest
 
     def _take_in(self, name: str) -> None:
         # Syncing now overlaps with the workers' next segments.

@@ -13,6 +13,7 @@ LOCK = "lock"
 GITIGNORE = ".gitignore"
 
 _DISPOSABLE = r"[0-9a-f]{16}\.(?:segment|catalog|cache|tmp)|resume"
+_VECTORS = r"[0-9a-f]{16}(?:(?:-[0-9a-f]{16}){2}\.vectors|\.embedded)"
 # An index may come from a cloned repository, where any name could be a link to somewhere else.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -26,8 +27,13 @@ def is_disposable(name: str) -> bool:
     return re.fullmatch(_DISPOSABLE, name) is not None
 
 
+def holds_vectors(name: str) -> bool:
+    """Whether a file is one of those that `store.vectors` looks after. No manifest names them."""
+    return name.endswith((".vectors", ".embedded")) and re.fullmatch(_VECTORS, name) is not None
+
+
 def is_ours(name: str) -> bool:
-    return name in (MANIFEST, LOCK, GITIGNORE) or is_disposable(name)
+    return name in (MANIFEST, LOCK, GITIGNORE) or is_disposable(name) or holds_vectors(name)
 
 
 def damaged(path: str, fault: str) -> DamagedIndexError:

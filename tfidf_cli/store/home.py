@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tfidf_cli.errors import InputError, NoIndexError, WriteError
-from tfidf_cli.store.directory import GITIGNORE, Directory, is_disposable, is_ours
+from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, Directory, is_ours
 from tfidf_cli.store.manifest import RESUME
 
 FOLDER = ".tfidf"
@@ -92,7 +92,7 @@ def prepare_folder(directory: Directory) -> None:
 
 def _is_index_file(directory: Directory, name: str) -> bool:
     """Fixed names such as `manifest` could be the user's own files, so those are judged by their content."""
-    if not is_ours(name) or (is_disposable(name) and name != RESUME):
+    if name not in (MANIFEST, RESUME, LOCK, GITIGNORE):
         return is_ours(name)
     start = directory.map(name)[:32]
     return start in (b"", b"*\n") or b"tfidf-manifest" in start

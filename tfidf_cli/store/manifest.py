@@ -9,6 +9,7 @@ from tfidf_cli.store.directory import MANIFEST, Directory, damaged, is_disposabl
 
 RESUME = "resume"  # the manifest of a build in progress, which only the next writer reads
 DEFAULT_CHUNK = 200
+MAX_SHARDS = 1024
 
 
 class Settings(NamedTuple):
@@ -49,6 +50,7 @@ class Manifest(NamedTuple):
     sources: tuple[Source, ...] = ()
     segments: tuple[SegmentEntry, ...] = ()
     catalog: str | None = None
+    shards: int = 1  # above 1, the documents are in that many folders inside this one, which follow its sources
 
     def files(self) -> set[str]:
         return {entry.name for entry in self.segments} | ({self.catalog} if self.catalog else set())
@@ -83,6 +85,8 @@ def _is_valid(manifest: Manifest) -> bool:
     return (
         all(isinstance(text, str) and "\0" not in text for text in texts)
         and isinstance(manifest.generation, int)
+        and type(manifest.shards) is int
+        and 0 < manifest.shards <= MAX_SHARDS
         and (chunk is None or (isinstance(chunk, int) and chunk > 0))
         and all(isinstance(entry.deleted, bytes) and len(entry.deleted) % 2 == 0 for entry in manifest.segments)
         and all(map(is_disposable, manifest.files()))
