@@ -41,6 +41,7 @@ class Filters(TypedDict, total=False):
     since: "str | float | datetime | None"  # a date, a time, or an age such as "2d"
     plain: bool  # no phrases, prefixes or spelling correction
     semantic: bool  # count meaning too; needs the extra of that name
+    model: PathLike | None  # for `semantic`: owner/name on Hugging Face, or a folder; else TFIDF_MODEL or the default
     glob_base: str | None
 
 
@@ -53,7 +54,12 @@ def search_options(limit: int, filters: Filters) -> Options:
         values[name] = (listed,) if isinstance(listed, str) else tuple(listed)
     if values.get("since") is not None:
         values["since"] = _moment(values["since"])
+    values["model"] = _model_name(values.get("model"))
     return Options(limit, **values)
+
+
+def _model_name(model: PathLike | None) -> str | None:
+    return os.path.abspath(model) if isinstance(model, os.PathLike) else model
 
 
 def _moment(when: "str | float | datetime") -> float:
@@ -127,12 +133,28 @@ class Searching(IndexBase):
 
     @property
     def is_embedded(self) -> bool:
-        """Whether `embed` has been asked for on this index, so that `tfidf index` keeps its vectors complete."""
-        return False
+        """Whether `embed` was called with the model now in force, and can be again without a download."""
+        names = self.shards[0].generation.directory.names()
+        if not any(name.endswith(".embedded") for name in names):
+            return False
+        from tfidf_cli.semantic.locating import has_extra, place_of, weights_in
+        from tfidf_cli.semantic.model import fingerprint
+        from tfidf_cli.store.vectors import marker_of
 
-    def embed(self) -> None:
-        """Embed every chunk that has no vector yet."""
-        raise InputError("Embedding needs the extra `semantic`.")
+        folder, _ = place_of(None)
+        return bool(has_extra() and weights_in(folder)) and marker_of(fingerprint(folder)) in names
+
+    def embed(self, model: PathLike | None = None, *, jobs: int | None = None) -> None:
+        """Embed every chunk that has no vector yet. If it is stopped, the next call carries on from there."""
+        from tfidf_cli.api.embedding import embed
+
+        embed(self, _model_name(model), jobs)
+
+    def drop_vectors(self) -> None:
+        """Delete the vectors of every model, and stop keeping them complete."""
+        from tfidf_cli.api.embedding import drop_vectors
+
+        drop_vectors(self)
 
     def locate(self, doc: PathLike) -> "tuple[Searcher, Target]":
         """The current snapshot, and the document in it. The error for one that is absent says why it is."""

@@ -38,3 +38,4 @@ class Options(NamedTuple):
     plain: bool = False
     semantic: bool = False
     glob_base: str | None = None  # the folder that globs are relative to, besides the index's parent
+    model: str | None = None  # for `semantic`: a name on Hugging Face, or a folder

@@ -1,6 +1,7 @@
 """Searching one snapshot: query to plan, plan to ranking, ranking to hits."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +19,10 @@ from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.search.vocabulary import Vocabulary
 from tfidf_cli.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from tfidf_cli.search.meaning import Candidates
+    from tfidf_cli.semantic.embeddings import Embeddings
+
 _REMEMBERED_RANKERS = 16
 
 
@@ -33,10 +38,32 @@ class Searcher:
         self.statistics = statistics or Statistics(snapshot)
         self.vocabulary = Vocabulary(snapshot, analyzer)
         self._rankers: dict[str, Ranker] = {}
+        self._embeddings: dict[str | None, Embeddings] = {}
 
     def search(self, query: str, scheme: str | None, options: Options) -> Results:
-        context = self.context(query, scheme, options)
-        return self.results(context, self.candidates(context, options), options.limit)
+        return self.ranking(self.context(query, scheme, options), options)
+
+    def ranking(self, context: Context, options: Options) -> Results:
+        by_words = self._by_words(context, options)
+        if options.semantic and (context.plan.terms or context.plan.unknown_terms):
+            return self.meaning(context, options).merged_with(by_words, options)
+        return by_words
+
+    def meaning(self, context: Context, options: Options) -> "Candidates":
+        from tfidf_cli.search.meaning import DEPTH, PER_DOCUMENT, Candidates
+
+        by_words = self._by_words(context, options._replace(limit=DEPTH, per_document=PER_DOCUMENT))
+        return Candidates(self.embeddings(options.model), context, options, by_words)
+
+    def embeddings(self, model: str | None) -> "Embeddings":
+        """The model is downloaded if it never was."""
+        from tfidf_cli.semantic.embeddings import Embeddings
+        from tfidf_cli.semantic.locating import obtain
+        from tfidf_cli.semantic.model import load
+
+        if model not in self._embeddings:
+            self._embeddings[model] = Embeddings(self.snapshot, load(obtain(model)))
+        return self._embeddings[model]
 
     def context(self, query: str, scheme: str | None, options: Options) -> Context:
         if options.limit < 1 or options.per_document < 1:
@@ -83,6 +110,9 @@ class Searcher:
         )
         results.context = context
         return results
+
+    def _by_words(self, context: Context, options: Options) -> Results:
+        return self.results(context, self.candidates(context, options), options.limit)
 
     def _occurs(self, phrase: Phrase) -> bool:
         from tfidf_cli.search.phrases import PhraseFinder

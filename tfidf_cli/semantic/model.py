@@ -1,0 +1,104 @@
+"""A sentence embedding model in ONNX form: text in, a vector of bytes out."""
+
+import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64
+
+from tfidf_cli.arrays import Ints
+from tfidf_cli.semantic.locating import POOLING, PROMPTS, TOKENIZER, ModelError, weights_in
+from tfidf_cli.store.vectors import MAX_PASSAGE
+
+MAX_TOKENS = 256
+_RECIPE = b"1"  # changes whenever the same chunk and model files would give another vector
+_MOST_THREADS = 16
+# Each character of an underline or a table's border would use up a token.
+_RULE = re.compile(r"([^\w\s])(?:\s*\1){2,}")
+
+
+def fingerprint(folder: str) -> str:
+    """Differs between any two models that could give a text different vectors."""
+    digest = xxh3_64(_RECIPE)
+    for name in (weights_in(folder) or "", TOKENIZER, POOLING, PROMPTS):
+        with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
+
+
+class Model:
+    """Safe to share between threads."""
+
+    def __init__(self, folder: str) -> None:
+        # Its builds report usage to Microsoft unless they are told not to before they start.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a text for each core is faster than all cores on each text
+        options.log_severity_level = 4
+        self.folder = folder
+        self.fingerprint = fingerprint(folder)
+        try:
+            tokenizer = Tokenizer.from_file(os.path.join(folder, TOKENIZER))
+            tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(weights_in(folder), options, ["CPUExecutionProvider"])
+            self._inputs = [each.name for each in self._session.get_inputs()]
+            self._pools_first = bool(self._settings(POOLING).get("pooling_mode_cls_token"))
+            prompts = self._settings(PROMPTS).get("prompts") or {}
+            self._query_prompt: str = prompts.get("query", "")
+            self._passage_prompt: str = prompts.get("document") or prompts.get("passage", "")
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise self._failure(error) from error
+        self.query_vector = lru_cache(256)(self._query_vector)
+
+    def passage_vectors(self, passages: list[bytes], threads: int | None = None) -> Ints:
+        """A row for each passage. One that repeats is embedded once."""
+        texts = {passage: self._passage_prompt + passage.decode(errors="ignore") for passage in passages}
+        with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            vectors = dict(zip(texts, pool.map(self._vector, texts.values()), strict=True))
+        return np.stack([vectors[passage] for passage in passages])
+
+    def _query_vector(self, query: str) -> Ints:
+        return self._vector(self._query_prompt + query[:MAX_PASSAGE].encode(errors="ignore").decode())
+
+    def _vector(self, text: str) -> Ints:
+        """Only its direction counts, so it is scaled to fill the range of int8."""
+        try:
+            vector = self._pooled(np.array([self._tokenizer.encode(_RULE.sub(" ", text)).ids], np.int64))
+        except Exception as error:
+            raise self._failure(error) from error
+        scaled: Ints = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
+        return scaled
+
+    def _pooled(self, tokens: Ints) -> Ints:
+        """Texts run singly: an 8-bit model scales a batch as a whole, so a vector would depend on its neighbours."""
+        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+        (states,) = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        states = np.atleast_2d(states)  # some models pool by themselves
+        pooled: Ints = states[0] if self._pools_first else states.mean(axis=0)
+        return pooled
+
+    def _settings(self, name: str) -> dict[str, Any]:
+        path = Path(self.folder, name)
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def _failure(self, error: Exception) -> ModelError:
+        reason = str(error).strip().partition("\n")[0]
+        return ModelError(
+            f"The model in {self.folder} doesn't run: {reason}",
+            "If tfidf downloaded it, delete that folder. Otherwise name a sentence embedding model in ONNX form.",
+        )
+
+
+load = lru_cache(2)(Model)

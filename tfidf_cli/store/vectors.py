@@ -1,0 +1,145 @@
+"""The vectors of chunks, kept beside the segment that holds their text and deleted with it.
+
+A file holds some of one segment's vectors from one model, and its name says which. All of them can be worked out
+again, so they need no lock and no sync, and a damaged file is dropped.
+"""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from tfidf_cli.arrays import Ints, is_among
+from tfidf_cli.errors import TfidfError
+from tfidf_cli.store import columns
+from tfidf_cli.store.directory import Directory, holds_vectors, new_name
+from tfidf_cli.store.segment import Segment
+
+MAX_PASSAGE = 8192  # bytes; more than a small model reads
+_MAX_CAPTION = 300  # bytes, so that a long title can't crowd out the text
+
+
+class Vectors(NamedTuple):
+    chunks: Ints  # numbers in one segment
+    keys: Ints  # of their passages
+    values: Ints  # a row of int8 for each
+
+    @classmethod
+    def joined(cls, parts: "list[Vectors]") -> "Vectors":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class VectorFile(NamedTuple):
+    name: str
+    segment: str  # the name of its file
+    model: str  # its fingerprint
+
+
+def passages(segment: Segment, chunks: Ints) -> Iterator[bytes]:
+    """What a model reads for each chunk: its document's title and its headings, then its text."""
+    rows = segment.array("row.chunks").searchsorted(chunks, "right") - 1
+    for row, places in groupby(zip(rows.tolist(), chunks.tolist(), strict=True), lambda place: place[0]):
+        ((_, piece),) = segment.pieces([row])
+        title = piece.title.encode(errors="replace")
+        for _, chunk in places:
+            passage = segment.texts[chunk][:MAX_PASSAGE]
+            for caption in (segment.headings[chunk], title):
+                if not passage.startswith(caption):
+                    passage = caption[:_MAX_CAPTION] + b"\n" + passage
+            yield passage
+
+
+def keys_of(texts: Iterator[bytes] | list[bytes]) -> Ints:
+    return np.fromiter(map(xxh3_64_intdigest, texts), np.uint64)
+
+
+def marker_of(model: str) -> str:
+    """The empty file that says that every chunk should have a vector from this model."""
+    return f"{model}.embedded"
+
+
+def vector_files(names: list[str]) -> list[VectorFile]:
+    found = [(name, *name.split("-")) for name in names if name.endswith(".vectors") and holds_vectors(name)]
+    return [VectorFile(name, f"{segment}.segment", model) for name, segment, model, _ in found]
+
+
+def read(directory: Directory, name: str) -> Vectors | None:
+    """None if the file is gone or damaged."""
+    try:
+        file = columns.ColumnFile(directory.map(name), "vectors", name)
+        chunks, keys = file.array("chunks").astype(np.uint16), file.array("keys")
+        return Vectors(chunks, keys.reshape(chunks.shape), file.array("values").view(np.int8).reshape(len(chunks), -1))
+    except OSError:
+        return None
+    except (TfidfError, ValueError):
+        _discard(directory, name)
+        return None
+
+
+def save(directory: Directory, segment: Segment, model: str, vectors: Vectors) -> None:
+    """Add vectors. Files no larger than the new one are folded into it, so there are few. Raises OSError."""
+    names = [file.name for file in vector_files(directory.names()) if file[1:] == (segment.name, model)]
+    stored = {name: old for name in names if (old := read(directory, name))}
+    replaced = []
+    for name, old in sorted(stored.items(), key=lambda item: len(item[1].chunks)):
+        if old.values.shape[1] != vectors.values.shape[1]:
+            replaced.append(name)
+        elif len(old.chunks) <= 2 * len(vectors.chunks):
+            kept = ~is_among(old.chunks, vectors.chunks)
+            vectors = Vectors.joined([Vectors(*(column[kept] for column in old)), vectors])
+            replaced.append(name)
+    name, pending = f"{segment.name.removesuffix('.segment')}-{model}-{new_name('vectors')}", new_name("tmp")
+    content = {"chunks": vectors.chunks.astype(np.uint16), "keys": vectors.keys, "values": vectors.values.tobytes()}
+    try:
+        directory.write(pending, columns.encode("vectors", {}, content))
+        directory.replace(pending, name)
+    finally:
+        _discard(directory, pending)
+    # A commit deletes a segment before it lists these files, so either it sees this file or this test sees no segment.
+    if not os.path.exists(directory.path_of(segment.name)):
+        replaced = [name]
+    for name in replaced:
+        _discard(directory, name)
+
+
+def follow_commit(directory: Directory, segments: list[Segment], earlier: Collection[str]) -> None:
+    """Give the segments that are not among the `earlier` files the vectors of any text that had one.
+
+    Then delete the vectors of segments that are gone, and with them those of deleted text.
+    """
+    files = vector_files(directory.names())
+    by_model: dict[str, list[Vectors]] = {}
+    new = [segment for segment in segments if segment.name not in earlier]
+    for file in files if new else ():
+        if old := read(directory, file.name):
+            by_model.setdefault(file.model, []).append(old)
+    for segment in new if by_model else ():
+        keys = keys_of(passages(segment, np.arange(segment.chunk_count)))
+        for model, stored in by_model.items():
+            with suppress(OSError, ValueError):
+                if len((found := _with_keys(stored, keys)).chunks):
+                    save(directory, segment, model, found)
+    kept = {segment.name for segment in segments}
+    for file in files:
+        if file.segment not in kept:
+            _discard(directory, file.name)
+
+
+def _with_keys(stored: list[Vectors], keys: Ints) -> Vectors:
+    """The stored vector for each of the keys that has one, numbered by its place among them."""
+    wanted = [is_among(old.keys, keys) for old in stored]
+    found = Vectors.joined(
+        [Vectors(*(column[rows] for column in old)) for old, rows in zip(stored, wanted, strict=True)]
+    )
+    chunks = is_among(keys, found.keys).nonzero()[0]
+    order = found.keys.argsort()
+    return Vectors(chunks, keys[chunks], found.values[order[found.keys[order].searchsorted(keys[chunks])]])
+
+
+def _discard(directory: Directory, name: str) -> None:
+    with suppress(OSError):
+        directory.delete(name)
