@@ -2,15 +2,21 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
 
 from tfidf_cli import __version__
-from tfidf_cli.errors import TfidfError
-from tfidf_cli.render.text import note
+from tfidf_cli.errors import QueryError, SchemeError, TfidfError
+from tfidf_cli.render.text import note, tolerate_any_encoding
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 DONE, NO_MATCH, ERROR, INTERRUPTED = 0, 1, 2, 130
+_COMPLETION_VARIABLE = "_TFIDF_COMPLETE"
 
 # Each is `command` in the module of its name, which is imported only when it runs. It may return NO_MATCH or ERROR.
 COMMANDS = {
@@ -32,6 +38,17 @@ COMMANDS = {
     "mcp": "Serve the index to coding agents.",
 }
 
+_EXAMPLES = """\b
+Examples:
+  tfidf index ./docs
+  tfidf search authentication timeout
+  tfidf explain docs/auth.md authentication timeout
+
+\b
+`tfidf COMMAND --help` lists a command's options.
+Exit status: 0 done, 1 nothing matched, 2 error, 130 interrupted.
+"""
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -40,9 +57,29 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"tfidf_cli.cli.commands.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from tfidf_cli.cli.usage import unknown_command
+
+            raise unknown_command(args[0], list(COMMANDS))
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_paragraph()
+        formatter.write_text(_EXAMPLES)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """From the table, where click would import every command."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -51,25 +88,73 @@ def tfidf() -> None:
     """Search local files, and see term by term why each result ranks where it does."""
 
 
-def run(arguments: list[str]) -> int:
-    """Run one command line, and return its exit status."""
+def run(arguments: list[str], obj: object = None) -> int:
+    """Run one command line, and return its exit status. `obj` is a watcher's way to open an index."""
+    tolerate_any_encoding()
     try:
-        with tfidf.make_context("tfidf", list(arguments)) as context:
-            status = tfidf.invoke(context)
+        status = _invoke(arguments, obj)
         sys.stdout.flush()
-        return status or DONE
-    except click.exceptions.Exit as done:
-        return done.exit_code
-    except click.ClickException as error:
-        error.show()
-        return ERROR
-    except TfidfError as error:
-        note(f"error: {error.cause}")
-        note(error.advice)
-        return ERROR
-    except KeyboardInterrupt:
+        return status
+    except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
     except BrokenPipeError:
-        # Otherwise Python would complain again when it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return DONE
+    except OSError as error:
+        return _failed(_described(error))
+    except MemoryError:
+        return _failed(TfidfError("There is not enough memory.", "Close other programs, or ask for fewer results."))
+    except (click.ClickException, SchemeError, QueryError) as error:
+        from tfidf_cli.cli.usage import explained
+
+        return _failed(explained(error, tfidf, arguments))
+    except TfidfError as error:
+        return _failed(error)
+    finally:
+        _drop_unwritable_output()
+
+
+def _invoke(arguments: list[str], obj: object) -> int:
+    if instruction := os.environ.get(_COMPLETION_VARIABLE):
+        from click.shell_completion import shell_complete
+
+        if shell_complete(tfidf, {}, "tfidf", _COMPLETION_VARIABLE, instruction):
+            raise TfidfError(f"There is no completion {instruction}.", "Use bash_source, zsh_source or fish_source.")
+        return DONE
+    try:
+        with tfidf.make_context("tfidf", list(arguments), obj=obj) as context:
+            return tfidf.invoke(context) or DONE
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return ERROR
+
+
+def _described(error: OSError) -> TfidfError:
+    import errno
+
+    reason = error.strerror or str(error)
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if error.filename is not None:
+        advice = "Free some space." if is_full else "Check the path and its permissions."
+        return TfidfError(f"Can't use {error.filename}: {reason}.", advice)
+    if is_full:
+        return TfidfError(f"Can't write the output: {reason}.", "Free some space, or send it somewhere else.")
+    return TfidfError(f"Input or output failed: {reason}.", "Check the disk and the current folder, and try again.")
+
+
+def _failed(error: TfidfError) -> int:
+    with suppress(OSError):
+        note(f"error: {error.cause}")
+        note(error.advice)
+    return ERROR
+
+
+def _drop_unwritable_output() -> None:
+    """Otherwise Python would try again on exit, complain, and change the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            with suppress(OSError):
+                stream.close()

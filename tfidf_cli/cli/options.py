@@ -8,14 +8,69 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    pass
+    from click.shell_completion import CompletionItem
 
 Command = Callable[..., Any]
 
+_SUGGESTED_SCHEMES = {
+    "blend": "BM25 of the chunk, its document, title and heading",
+    "bm25": "Okapi BM25, as in Lucene",
+    "lnc.ltc": "cosine, with log tf and idf in the query",
+    "ltc.ltc": "cosine, with log tf and idf on both sides",
+    "Lnu.ltu": "pivoted by distinct terms",
+    "anc.atc": "cosine, with augmented tf",
+    "ntc.ntc": "cosine, with raw tf",
+    "ntn.bnn": "raw TF-IDF, with no length normalization",
+}
+
+
+def complete_scheme(_context: click.Context, _parameter: click.Parameter, typed: str) -> "list[CompletionItem]":
+    """Well-known schemes, or else the letters that can come next in a SMART name."""
+    from click.shell_completion import CompletionItem
+
+    known = [CompletionItem(name, help=text) for name, text in _SUGGESTED_SCHEMES.items() if name.startswith(typed)]
+    if known:
+        return known
+    from itertools import product
+
+    from tfidf_cli.scoring.smart import DF_LETTERS, NORMALIZERS, TF_LETTERS
+
+    sides = list(map("".join, product(TF_LETTERS, DF_LETTERS, NORMALIZERS)))
+    names = [f"{first}.{second}" for first in sides for second in (sides if "." in typed else ["ltc"])]
+    return [CompletionItem(name) for name in names if name.startswith(typed)]
+
+
+def complete_path(_context: click.Context, _parameter: click.Parameter, typed: str) -> "list[CompletionItem]":
+    """Leaves it to the shell. Unlike `click.Path` it checks nothing, since a DOC may be an id or have a `:LINE`."""
+    from click.shell_completion import CompletionItem
+
+    return [CompletionItem(typed, type="file")]
+
+
+def _joined(_context: click.Context, _parameter: click.Parameter, words: tuple[str, ...]) -> str | None:
+    """Bytes that the locale could not decode are most likely UTF-8."""
+    return " ".join(words).encode(errors="surrogateescape").decode(errors="replace") if words else None
+
+
+# It gives the command `query`, which is None if there were no words.
+query_argument = click.argument("query", nargs=-1, metavar="[QUERY]...", callback=_joined)
+doc_argument = click.argument("doc", shell_complete=complete_path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-scheme_option = click.option("-s", "--scheme", metavar="SCHEME", help="blend, bm25, or SMART letters such as lnc.ltc.")
+scheme_option = click.option(
+    "-s",
+    "--scheme",
+    metavar="SCHEME",
+    shell_complete=complete_scheme,
+    help="blend, bm25, or SMART letters such as lnc.ltc.",
+)
 schemes_option = click.option(
-    "-s", "--scheme", "schemes", metavar="SCHEME", multiple=True, help="A scheme to include. Repeatable."
+    "-s",
+    "--scheme",
+    "schemes",
+    metavar="SCHEME",
+    multiple=True,
+    shell_complete=complete_scheme,
+    help="A scheme to include. Repeatable.",
 )
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. Default: one a core.")
 

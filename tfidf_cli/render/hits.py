@@ -123,10 +123,10 @@ def breakdown_lines(hit: "Hit", width: int) -> list[Line]:
         items.append([Span(f"{len(others):,} more {share_text(total, hit.score)}", FAINT)])
     items += [_term_share(term, hit.score, FAINT) for term in hit.terms if not term.stem]
     lines = flowed(items, width, "  ")
-    parts = part_totals(terms)
-    if parts.keys() - {"text"}:
-        shares = [[span(f"{name} {share_text(value, hit.score)}", FAINT)] for name, value in parts.items()]
-        lines += flowed([[Span("from", FAINT), Span(" "), *shares[0]], *shares[1:]], width, "  ")
+    parts = part_totals(hit.terms)
+    if part_totals(terms).keys() - {"text"}:
+        shares = [f"{name} {share_text(value, hit.score)}" for name, value in parts.items()]
+        lines += flowed(([span(f"{'+' if at else '='} {share}", FAINT)] for at, share in enumerate(shares)), width)
     return lines
 
 

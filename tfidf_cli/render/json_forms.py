@@ -74,7 +74,7 @@ def profile_json(profile: "Profile") -> Json:
         | {"factors": _factors_json(term.score.parts[0].factors), "inputs": dict(term.score.parts[0].inputs)}
         for term in profile.terms
     ]
-    return _fields(profile, "id", "scheme", "chunks", "distinct_terms", "constants") | {"terms": terms}
+    return _fields(profile, "id", "path", "scheme", "chunks", "distinct_terms", "constants") | {"terms": terms}
 
 
 def lines_json(lines: "Iterable[Line]") -> list[Json]:

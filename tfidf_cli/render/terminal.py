@@ -1,7 +1,5 @@
 """Writing styled lines to standard output. Nothing is remembered: a watcher runs commands for many clients."""
 
-import codecs
-import io
 import os
 import sys
 from collections.abc import Iterable
@@ -16,7 +14,6 @@ if TYPE_CHECKING:
 
 _DEFAULT_WIDTH, _NARROWEST, _WIDEST = 80, 40, 120
 _LINES_AT_ONCE = 500
-_IN_ASCII = {"━": "=", "─": "-", "×": "x", "…": "~", "·": "-"}  # one cell each, so that columns stay aligned
 
 
 def output_width() -> int:
@@ -56,17 +53,3 @@ def rich_text(lines: Iterable[Line]) -> "Text":
         for words, style, link in line:
             text.append(words, Style.parse(style) + Style(link=Path(link).as_uri()) if link else style)
     return text
-
-
-def tolerate_any_encoding() -> None:
-    """Have both streams write a stand-in or an escape for a character that their encoding lacks."""
-    codecs.register_error("tfidf", _stand_in)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="tfidf")
-
-
-def _stand_in(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    lacking = error.object[error.start : error.end].translate(str.maketrans(_IN_ASCII))
-    return lacking.encode("ascii", "backslashreplace").decode(), error.end

@@ -1,5 +1,7 @@
 """Showing users' text as text, and writing to the two streams."""
 
+import codecs
+import io
 import os
 import sys
 
@@ -9,6 +11,7 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} 
 }
 # So do the bytes of a name that is not UTF-8.
 _ESCAPES = _CONTROLS | {0xDC00 + code: f"\\x{code:02x}" for code in range(128, 256)}
+_IN_ASCII = {"━": "=", "─": "-", "×": "x", "…": "~", "·": "-"}  # one cell each, so that columns stay aligned
 
 
 def visible(text: str) -> str:
@@ -41,3 +44,21 @@ def print_json(value: object) -> None:
     import json
 
     print(json.dumps(value, allow_nan=False))
+
+
+def tolerate_any_encoding() -> None:
+    """Have both streams write a stand-in or an escape for a character that their encoding lacks.
+
+    What is written to a stream that was closed before we started is dropped.
+    """
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
+    codecs.register_error("tfidf", _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="tfidf")
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end].translate(str.maketrans(_IN_ASCII))
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end

@@ -14,6 +14,7 @@ from tfidf_cli.search.hits import Context, Hit, Results
 from tfidf_cli.search.plan import Options, Plan, QueryTerm
 from tfidf_cli.search.ranker import SumOfTerms
 from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.store.home import relative_path
 
 _FEW_TERMS = 5000  # past this it is quicker to work out the df of the whole vocabulary
 _UNSTABLE_DOC_FREQ = 2
@@ -49,7 +50,8 @@ class Profile(NamedTuple):
     """A document's heaviest terms."""
 
     id: str
-    scheme: str
+    path: str | None  # of a file, from the current folder
+    scheme: str  # bm25 stands in for a scheme whose other parts exist only for a query
     terms: list[WeightedTerm]
     constants: dict[str, float | str]
     chunks: int
@@ -68,8 +70,9 @@ def explain_query(searcher: Searcher, target: Target, query: str, scheme: str | 
     if hit is None:
         why_not = why_not or ("lacks the phrase" if plan.phrases else "has none of the query's words")
     if hit is None or chunk not in (None, hit.chunk):
-        hit = _unranked_hit(context, _fullest_chunk(searcher, plan, document) if chunk is None else chunk)
-        if not why_not and not any(term.tf for term in hit.breakdown):
+        chunk = _fullest_chunk(searcher, plan, document) if chunk is None else chunk
+        hit = searcher.meaning(context, options).hit(chunk) if options.semantic else _unranked_hit(context, chunk)
+        if not why_not and not any(term.tf or (not term.stem and term.contribution) for term in hit.breakdown):
             why_not = "has none of the query's words in that chunk"
         if not why_not:
             results, _ = _ranking_down_to(searcher, context, options, None, hit.score)
@@ -95,7 +98,7 @@ def explain_query(searcher: Searcher, target: Target, query: str, scheme: str | 
 
 
 def _why_not(searcher: Searcher, context: Context, options: Options, document: int, held: set[int]) -> str | None:
-    if not any(term.key in held for term in context.ranker.terms(context.plan)):
+    if not options.semantic and not any(term.key in held for term in context.ranker.terms(context.plan)):
         return "has none of the query's words"
     tests = failed_tests(searcher.snapshot, searcher.analyzer, context.plan, options)
     return next((reason for reason, passing in tests if not passing[document]), None)
@@ -107,9 +110,7 @@ def _ranking_down_to(
     """Search ever deeper, until the document is found or else the scores have fallen to `score`."""
     limit = 10
     while True:
-        results = searcher.results(
-            context, searcher.candidates(context, options._replace(limit=limit, per_document=1)), limit
-        )
+        results = searcher.ranking(context, options._replace(limit=limit, per_document=1))
         documents = searcher.snapshot.chunk_documents[[hit.chunk for hit in results]].tolist()
         if document in documents:
             return results, results[documents.index(document)]
@@ -153,7 +154,6 @@ def explain_weights(searcher: Searcher, target: Target, scheme: str | None, limi
     snapshot, statistics = searcher.snapshot, searcher.statistics
     context = searcher.bind(Plan("", ()), parse_scheme(scheme or searcher.default_scheme))
     if not isinstance(context.ranker, SumOfTerms):
-        # Its other parts exist only for a query.
         context = searcher.bind(context.plan, parse_scheme("bm25"))
     ranker = context.ranker
     assert isinstance(ranker, SumOfTerms)
@@ -187,5 +187,8 @@ def explain_weights(searcher: Searcher, target: Target, scheme: str | None, limi
             term = QueryTerm(*tokens[key], 1, doc_freq[key])
             (score,) = ranker.breakdown(Plan(term.word, (term,)), chunk, False)
             heaviest[key] = WeightedTerm(score, snapshot.value("chunk.line", chunk))
-    name = snapshot.id_of(target.document)
-    return Profile(name, context.scheme.name, list(heaviest.values()), ranker.constants(), len(chunks), len(tokens))
+    document = snapshot.document(target.document)
+    path = relative_path(document.path) if document.path and document.is_file else None
+    return Profile(
+        document.id, path, context.scheme.name, list(heaviest.values()), ranker.constants(), len(chunks), len(tokens)
+    )

@@ -1,0 +1,83 @@
+"""`tfidf explain`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.options import (
+    complete_path,
+    doc_argument,
+    filter_options,
+    json_option,
+    limit_option,
+    query_argument,
+    scheme_option,
+)
+from tfidf_cli.errors import InputError
+from tfidf_cli.render.explanation import explanation_lines, profile_lines, versus_lines
+from tfidf_cli.render.hits import name_of, query_notes
+from tfidf_cli.render.json_forms import explanation_json, profile_json, versus_json
+from tfidf_cli.render.terminal import output_width, print_lines
+from tfidf_cli.render.text import note, print_json
+
+if TYPE_CHECKING:
+    from tfidf_cli.api.searching import Filters
+    from tfidf_cli.search.explain import Explanation
+
+
+@click.command()
+@doc_argument
+@query_argument
+@click.option("--vs", "other", metavar="DOC", shell_complete=complete_path, help="Say why one outranks the other.")
+@scheme_option
+@limit_option(20)
+@filter_options
+@json_option
+@reads_index
+def command(
+    doc: str,
+    query: str | None,
+    other: str | None,
+    scheme: str | None,
+    limit: int,
+    filters: "Filters",
+    as_json: bool,
+    open_index: Opener,
+) -> None:
+    """Show a document's heaviest terms, or its rank and score for a query.
+
+    DOC is a path, PATH:LINE for the chunk at that line, or a record's id. With a query, give the scheme and filters
+    that the search had. Without one, -n is the number of terms.
+
+    \b
+    Examples:
+      tfidf explain docs/auth.md -s ltc.ltc
+      tfidf explain docs/auth.md authentication timeout
+      tfidf explain docs/auth.md timeout --vs docs/faq.md
+    """
+    if query is None and other is not None:
+        raise InputError("--vs compares two documents for a query.", "Add one: tfidf explain DOC QUERY --vs OTHER")
+    index, width = open_index(), output_width()
+    if query is None:
+        profile = index.explain(doc, None, scheme, limit)
+        report, lines = profile_json(profile), profile_lines(profile, width)
+    elif other is None:
+        explanation = index.explain(doc, query, scheme, **filters)
+        report, lines = explanation_json(explanation), explanation_lines(explanation, width)
+    else:
+        from tfidf_cli.search.versus import versus
+
+        first, second = (index.explain(each, query, scheme, **filters) for each in (doc, other))
+        for message in query_notes(first.results):
+            note(message)
+        compared = versus(first, second, _chunk_name if first.id == second.id else lambda each: name_of(each.hit))
+        report, lines = versus_json(compared), versus_lines(compared, width)
+    if as_json:
+        print_json(report)
+    else:
+        print_lines(lines)
+
+
+def _chunk_name(explanation: "Explanation") -> str:
+    return f"{name_of(explanation.hit)}:{explanation.hit.line}"
