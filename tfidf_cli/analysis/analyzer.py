@@ -16,6 +16,8 @@ from tfidf_cli.errors import InputError
 ANALYZER_VERSION = 1
 STEMMER_VERSION: str = Stemmer.version()
 
+# German's stemmer drops umlauts itself, and most Turkish words have a mark: an accented form would count them twice.
+_WITHOUT_ACCENTED_FORMS = ("german", "turkish")
 _CACHED_SPANS = 50_000
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -126,7 +128,10 @@ class Analyzer:
             yield Span(text, tuple([line.partition(" ")[0] for line in word_lines]), tuple(tokens))
 
     def _stem_by_script(self, word: str) -> str:
-        stemmer = self._stemmer(scripts.script_of(word))
+        script = scripts.script_of(word)
+        if script == "latin" and self.language in _WITHOUT_ACCENTED_FORMS and scripts.unaccent(word) != word:
+            return ""
+        stemmer = self._stemmer(script)
         return stemmer.stemWord(word) or word if stemmer else word
 
     def _stemmer(self, script: str) -> Stemmer.Stemmer | None:

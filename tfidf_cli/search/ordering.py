@@ -1,7 +1,6 @@
 """The order of results: by score, then id, then position, with so many chunks for each document at most."""
 
 from itertools import groupby
-from operator import itemgetter
 
 import numpy as np
 
@@ -13,7 +12,7 @@ Ranked = list[tuple[float, int]]  # score and chunk, best first
 # Pruning keeps whatever comes this close to the threshold, so that rounding errors can't cost a tie.
 SLACK = 1 - 1e-9
 _DROPPED_BITS = 12
-_MANY_TIES = 2000
+_MANY_TIES = 30  # with a tie among one row in this many, it pays to decode every id
 
 
 def rounded(scores: Floats) -> Floats:
@@ -57,12 +56,16 @@ def best(snapshot: Snapshot, chunks: Ints, scores: Floats, limit: int, per_docum
     else:
         order = _best_of_each_document(snapshot, chunks, scores, per_document)
         order = order[(-scores[order]).argsort()]
-    ranked: Ranked = []
-    for _, group in groupby(zip(scores[order].tolist(), chunks[order].tolist(), strict=True), itemgetter(0)):
-        tied = list(group)
-        ranked += _by_place(snapshot, tied) if len(tied) > 1 else tied
-        if len(ranked) >= limit:
-            break
+    values = scores.take(order).tolist()
+    ranked: Ranked = list(zip(values, chunks.take(order).tolist(), strict=True))
+    if len(set(values[: limit + 1])) < len(values[: limit + 1]):
+        start = 0
+        for _, group in groupby(values):
+            stop = start + len(list(group))
+            if stop - start > 1:
+                ranked[start:stop] = _by_place(snapshot, ranked[start:stop])
+            if (start := stop) >= limit:
+                break
     return ranked[:limit]
 
 
@@ -77,7 +80,7 @@ def _best_of_each_document(snapshot: Snapshot, chunks: Ints, scores: Floats, per
 
 
 def _by_place(snapshot: Snapshot, tied: Ranked) -> Ranked:
-    id_of = snapshot.ids.__getitem__ if len(tied) > _MANY_TIES or "ids" in vars(snapshot) else snapshot.id_of
+    id_of = snapshot.ids.__getitem__ if len(tied) * _MANY_TIES > snapshot.row_slots else snapshot.id_of
     if snapshot.is_unchunked:
         return sorted(tied, key=lambda scored: id_of(scored[1]))
     parts = snapshot.column("row.part").data

@@ -1,12 +1,13 @@
 """What every scheme does for a search, once it is bound to a snapshot."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, Mask
 from tfidf_cli.scoring.factor import Part, TermScore
-from tfidf_cli.search.maxscore import ScaledTerm, top
+from tfidf_cli.search.maxscore import WeightedList, top
 from tfidf_cli.search.ordering import Ranked
 from tfidf_cli.search.plan import Plan, QueryTerm
 from tfidf_cli.search.statistics import Statistics
@@ -46,37 +47,40 @@ class Ranker(ABC):
 class SumOfTerms(Ranker):
     """A scheme in which a term adds a factor of its own times a weight of its count in the chunk."""
 
+    ceiling: float | None = None  # no weight is higher; None if that takes a look at the term's postings
+
     @abstractmethod
-    def df_factors(self, doc_freqs: list[int] | Ints) -> Floats:
+    def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
         """The share of a term's weight in a chunk that comes from its df."""
 
     @abstractmethod
-    def query_weights(self, plan: Plan) -> Floats | list[int]: ...
+    def query_weights(self, plan: Plan) -> Sequence[float]: ...
 
     @abstractmethod
     def weigh(self, counts: Ints, chunks: Ints) -> Floats:
         """A new array with the weight of each count in its chunk. It is 0 for a count of 0."""
 
     @abstractmethod
-    def ceiling(self, key: int) -> float:
-        """No weight of this term is higher."""
-
-    @abstractmethod
     def parts(self, plan: Plan, chunk: int, counts: list[int]) -> list[Part]:
         """The arithmetic for each term, given its count in the chunk."""
 
     def scales(self, plan: Plan) -> list[float]:
-        """Each term's own factor."""
-        scales: list[float] = (
-            self.df_factors([term.doc_freq for term in plan.terms]) * self.query_weights(plan)
-        ).tolist()
-        return scales
+        """What each term's weights are multiplied by."""
+        weights = zip(plan.terms, self.query_weights(plan), strict=True)
+        return [self._weighted(term).df_factor * weight for term, weight in weights]
 
     def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
-        rarest_first = sorted(zip([(term.doc_freq, term.key) for term in plan.terms], self.scales(plan), strict=True))
-        postings = self.snapshot.postings
-        terms = [ScaledTerm(postings(key), scale, scale * self.ceiling(key)) for (_, key), scale in rarest_first]
-        return top(self.snapshot, terms, self.weigh, allowed, limit, per_document)
+        rarest_first = sorted(zip(plan.terms, self.scales(plan), strict=True), key=_rarity)
+        terms = [(self._weighted(term), scale) for term, scale in rarest_first]
+        return top(self.snapshot, terms, allowed, limit, per_document)
+
+    def _weighted(self, term: QueryTerm) -> WeightedList:
+        postings = self.snapshot.postings(term.key)
+        weighted: WeightedList | None = postings.derived.get(self)
+        if weighted is None:
+            df_factor = float(self.df_factors(float(term.doc_freq)))
+            weighted = postings.derived[self] = WeightedList(postings, self.weigh, df_factor, self.ceiling)
+        return weighted
 
     def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
         counts = [self.snapshot.postings(term.key).count_at(chunk) for term in plan.terms]
@@ -88,3 +92,7 @@ class SumOfTerms(Ranker):
     def weights_in(self, chunk: int, counts: list[int]) -> list[float]:
         weights: list[float] = self.weigh(np.array(counts), np.full(len(counts), chunk)).tolist()
         return weights
+
+
+def _rarity(weighted: tuple[QueryTerm, float]) -> tuple[int, int]:
+    return weighted[0].doc_freq, weighted[0].key

@@ -13,14 +13,11 @@ from tfidf_cli.search.ranker import SumOfTerms
 from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.snapshot import Snapshot
 
-_REMEMBERED_CEILINGS = 100_000
-
 
 class SmartRanker(SumOfTerms):
     def __init__(self, model: Smart, snapshot: Snapshot, statistics: Statistics) -> None:
         super().__init__(snapshot, statistics)
         self.model = model
-        self._ceilings: dict[int, float] = {}
 
     @cached_property
     def _unpivoted(self) -> Floats:
@@ -45,27 +42,18 @@ class SmartRanker(SumOfTerms):
         reciprocals: Floats = reciprocal(self.normalizers)
         return reciprocals
 
-    def df_factors(self, doc_freqs: list[int] | Ints) -> Floats:
-        factors: Floats = self.model.document.df_factor(self.statistics.chunk_count, np.array(doc_freqs, float))
+    def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
+        factors: Floats = self.model.document.df_factor(self.statistics.chunk_count, np.float64(doc_freqs))
         return factors
 
-    def query_weights(self, plan: Plan) -> Floats:
-        weights: Floats = self._query(plan).weights
+    def query_weights(self, plan: Plan) -> list[float]:
+        weights: list[float] = self._query(plan).weights.tolist()
         return weights
 
     def weigh(self, counts: Ints, chunks: Ints) -> Floats:
         weights = tf_factors(self.model.document, counts, self._vectors(chunks))
         weights *= self._reciprocals.take(chunks)
         return weights
-
-    def ceiling(self, key: int) -> float:
-        ceiling = self._ceilings.get(key)
-        if ceiling is None:
-            if len(self._ceilings) > _REMEMBERED_CEILINGS:
-                self._ceilings = {}
-            chunks, counts = self.snapshot.postings(key).arrays()
-            ceiling = self._ceilings[key] = float(self.weigh(counts, chunks).max(initial=0))
-        return ceiling
 
     def parts(self, plan: Plan, chunk: int, counts: list[int]) -> list[Part]:
         side, query = self.model.document, self._query(plan)

@@ -104,7 +104,7 @@ class ColumnFile:
             self._checked: int = contents["checked"]
             blocks = -(-self._checked // _BLOCK)
             self._checksums = self._data[contents["checksums"] :][: 8 * blocks].cast("Q")
-            self._unverified = bytearray(b"\1" * len(self._checksums))
+            self.unverified = bytearray(b"\1" * len(self._checksums))
         except (ValueError, TypeError, KeyError) as error:
             raise damaged(path, "has no valid table of contents") from error
         if len(self._checksums) != blocks:
@@ -123,26 +123,27 @@ class ColumnFile:
     def verify(self, start: int, stop: int) -> None:
         """Check the blocks that these bytes lie in, unless that was done."""
         last = (stop + _BLOCK - 1) >> _BLOCK_BITS
-        block = self._unverified.find(1, start >> _BLOCK_BITS, last)
+        block = self.unverified.find(1, start >> _BLOCK_BITS, last)
         while block >= 0:
             offset = block << _BLOCK_BITS
             if xxh3_64_intdigest(self._data[offset : min(offset + _BLOCK, self._checked)]) != self._checksums[block]:
                 raise damaged(self.path, f"fails its checksum at byte {offset}")
-            self._unverified[block] = 0
-            block = self._unverified.find(1, block, last)
+            self.unverified[block] = 0
+            block = self.unverified.find(1, block, last)
 
     def verify_all(self) -> None:
-        self._unverified[:] = b"\1" * len(self._unverified)
+        self.unverified[:] = b"\1" * len(self.unverified)
         self.verify(0, self._checked)
 
 
 class Column:
     """An array in a file."""
 
-    __slots__ = ("_array", "_offset", "_verify", "_width", "unverified")
+    __slots__ = ("_array", "_find_unverified", "_offset", "_verify", "_width", "unverified")
 
     def __init__(self, file: ColumnFile, array: Ints, offset: int) -> None:
         self._verify = file.verify
+        self._find_unverified = file.unverified.find
         self._array = array
         self._offset = offset
         self._width = array.itemsize
@@ -155,7 +156,9 @@ class Column:
         return self.slice(0, len(self._array))
 
     def slice(self, start: int, stop: int) -> Ints:
-        self._verify(self._offset + start * self._width, self._offset + stop * self._width)
+        first, last = self._offset + start * self._width, self._offset + stop * self._width
+        if self._find_unverified(1, first >> _BLOCK_BITS, (last + _BLOCK - 1) >> _BLOCK_BITS) >= 0:
+            self._verify(first, last)
         return self._array[start:stop]
 
     def item(self, position: int) -> int:

@@ -14,6 +14,7 @@ HEADING = "heading"  # the chunk's heading trail
 DEFINES = "defines"  # the names that the chunk defines, by `name_key`
 FIELDS = (BODY, TITLE, HEADING, DEFINES)
 
+_GROUP_BITS = 11  # the dictionary is verified in groups of entries
 _LARGE = 255  # a count from here up is kept in a side table
 
 
@@ -46,19 +47,27 @@ class Postings:
         self._counts = file.column(f"{field}.counts")
         self._large_at = file.array(f"{field}.large_at").data
         self._large_counts = file.array(f"{field}.large_counts")
-        self._last = len(self.keys) - 1
+        self._keys, self._offsets = self.keys.unverified, self.offsets.unverified
+        self._last = max(len(self.keys) - 1, 0)
+        self._is_unsure = [True] * ((self._last >> _GROUP_BITS) + 1)
 
     def read(self, key: int) -> tuple[Ints, Ints] | None:
         """The chunks that hold a term and its count in each, or None if there are none."""
-        if self._last < 0:
-            return None
-        position = bisect_left(self.keys.unverified, key, 0, self._last)
+        keys = self._keys
+        position = bisect_left(keys, key, 0, self._last)
         # The search ended between these two keys. If they are sound, so is its outcome.
-        self.keys.pair(position - 1 if position else 0)
-        if self.keys.unverified[position] != key:
+        if self._is_unsure[position >> _GROUP_BITS]:
+            self._verify_group(position >> _GROUP_BITS)
+        if not keys or keys[position] != key:
             return None
-        start, stop = self.offsets.pair(position)
+        start, stop = self._offsets[position], self._offsets[position + 1]
         return self.chunks.slice(start, stop), self.counts(start, stop)
+
+    def _verify_group(self, group: int) -> None:
+        first, stop = group << _GROUP_BITS, (group + 1) << _GROUP_BITS
+        self.keys.slice(max(first - 1, 0), min(stop, len(self.keys)))
+        self.offsets.slice(first, min(stop + 1, len(self.offsets)))
+        self._is_unsure[group] = False
 
     def counts(self, start: int, stop: int) -> Ints:
         counts = self._counts.slice(start, stop)

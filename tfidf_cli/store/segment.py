@@ -110,6 +110,15 @@ class Segment:
         """Each row's first chunk, for bisection."""
         return self.array("row.chunks").data
 
+    @cached_property
+    def _name_bytes(self) -> tuple[memoryview, memoryview]:
+        """Verified once as a whole, since every hit reads one."""
+        return self.array("row.name").data, self.array("row.name.offsets").data
+
+    def name_of(self, row: int) -> str:
+        names, offsets = self._name_bytes
+        return str(names[offsets[row] : offsets[row + 1]], "utf-8", "surrogatepass")
+
     def is_file(self, row: int) -> bool:
         return self.origins[self.column("row.origin").item(row) if len(self.origins) > 1 else 0] == FILE
 

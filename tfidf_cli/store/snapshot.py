@@ -4,7 +4,7 @@ Chunks and rows are numbered through the segments in order. A document's number 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -12,13 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.arrays import Ints, Mask, is_among, joined, offsets_of, ranges
+from tfidf_cli.store.arena import Arena
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import Home
 from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.segment import FILE, LIBRARY, Row, Segment, decode_name, document_key
 
-_CACHE_BYTES = 256 << 20
+_CACHE_BYTES = 384 << 20
+_Reader = tuple[Callable[[int], tuple[Ints, Ints] | None], int, Mask | None]  # with its first chunk, and the live ones
 
 
 class Member(NamedTuple):
@@ -45,7 +47,8 @@ class Snapshot:
         *self.row_bases, self.row_slots = accumulate((each.segment.row_count for each in members), initial=0)
         self._columns: dict[str, Ints] = {}
         self._lists: dict[tuple[str, int], PostingList] = {}
-        self._cached_bytes = 0
+        self._field_readers: dict[str, list[_Reader]] = {}
+        self._arena = Arena()
 
     def column(self, name: str) -> Ints:
         """A column of every segment, joined: a value for each chunk or row, deleted or not."""
@@ -122,23 +125,31 @@ class Snapshot:
         found = self._lists.get((field, key))
         if found is None:
             runs, doc_freq = [], 0
-            for member, base, live in zip(self.members, self.chunk_bases, self.live_by_member, strict=True):
-                if run := member.segment.postings(field).read(key):
+            for read, base, live in self._readers(field):
+                if run := read(key):
                     chunks, counts = run
                     if live is not None:
                         kept = live.take(chunks)
                         chunks, counts = chunks[kept], counts[kept]
                     runs.append((base, chunks, counts))
                     doc_freq += len(chunks)
-            self.charge(400 * (1 + len(runs)))
-            found = self._lists[field, key] = PostingList(runs, doc_freq, self.chunk_slots, self.charge)
+            self.charge(1000 + 400 * len(runs) + doc_freq)
+            found = self._lists[field, key] = PostingList(runs, doc_freq, self.chunk_slots, self._arena)
         return found
+
+    def _readers(self, field: str) -> list[_Reader]:
+        if field not in self._field_readers:
+            readers = [member.segment.postings(field).read for member in self.members]
+            self._field_readers[field] = list(zip(readers, self.chunk_bases, self.live_by_member, strict=True))
+        return self._field_readers[field]
 
     def charge(self, size: int) -> None:
         """Count bytes kept with the posting lists. Past the limit they are all let go."""
-        self._cached_bytes += size
-        if self._cached_bytes > _CACHE_BYTES:
-            self._lists, self._cached_bytes = {}, 0
+        self._arena.size += size
+        if self._arena.size > _CACHE_BYTES:
+            for postings in list(self._lists.values()):
+                postings.derived = {}  # what it holds refers back to it, and would wait for the garbage collector
+            self._lists, self._arena = {}, Arena()
 
     def locate(self, chunk: int) -> tuple[Segment, int]:
         """A chunk's segment, and its number there."""
@@ -168,9 +179,10 @@ class Snapshot:
 
     def id_of(self, row: int) -> str:
         position = bisect_right(self.row_bases, row) - 1
-        member, number = self.members[position], row - self.row_bases[position]
-        name = decode_name(member.segment.names[number])
-        return self._file_id(member.home, name) if member.segment.is_file(number) else name
+        segment, _, home, _ = self.members[position]
+        number = row - self.row_bases[position]
+        name = segment.name_of(number)
+        return self._file_id(home, name) if segment.is_file(number) else name
 
     def document(self, row: int) -> Document:
         home, stored = self._row_member(row).home, self.row(row)
