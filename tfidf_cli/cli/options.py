@@ -24,6 +24,21 @@ _SUGGESTED_SCHEMES = {
 }
 
 
+class Count(click.ParamType):  # type: ignore[type-arg]
+    """A whole number. Unlike `click.IntRange`, it says so in plain words."""
+
+    name = "count"
+
+    def __init__(self, least: int = 1) -> None:
+        self._least = least
+
+    def convert(self, value: str | int, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = str(value)
+        if not text.isdecimal() or len(text) > 18 or int(text) < self._least:
+            self.fail(f"{text!r} is not a whole number of {self._least} or more.", param, ctx)
+        return int(text)
+
+
 def complete_scheme(_context: click.Context, _parameter: click.Parameter, typed: str) -> "list[CompletionItem]":
     """Well-known schemes, or else the letters that can come next in a SMART name."""
     from click.shell_completion import CompletionItem
@@ -72,12 +87,12 @@ schemes_option = click.option(
     shell_complete=complete_scheme,
     help="A scheme to include. Repeatable.",
 )
-jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. Default: one a core.")
+jobs_option = click.option("--jobs", type=Count(), metavar="N", help="Processes to use. Default: one a core.")
 
 
 def limit_option(default: int) -> Callable[[Command], Command]:
     return click.option(
-        "-n", "--limit", type=click.IntRange(1), default=default, metavar="N", help=f"List N. Default: {default}."
+        "-n", "--limit", type=Count(), default=default, metavar="N", help=f"List N. Default: {default}."
     )
 
 

@@ -27,7 +27,8 @@ def explained(error: click.ClickException | TfidfError, group: click.Group, argu
         return TfidfError(error.cause, f"{error.advice.rstrip('.')}. {hint}") if hint else error
     see_help = f"See `tfidf {name} --help`." if command else "See `tfidf --help`."
     if isinstance(error, click.NoSuchOption):
-        guess = f"Did you mean {error.possibilities[0]}? " if error.possibilities else ""
+        near = get_close_matches(error.option_name, error.possibilities or (), cutoff=0.75)
+        guess = f"Did you mean {near[0]}? " if near else "" if command else "Options go after the command. "
         return InputError(f"There is no option {stray or error.option_name}.", guess + (hint or see_help))
     return InputError(" ".join(error.format_message().split()), hint or see_help)
 

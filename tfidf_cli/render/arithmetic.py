@@ -80,10 +80,14 @@ def _side(
     return Side([*columns, number_column("weight", weights, group=group)], product + equations)
 
 
+def _is_value(equation: str) -> bool:
+    return " " not in equation.partition(" = ")[2]
+
+
 def equation_lines(label: str, equations: Sequence[str], width: int) -> list[Line]:
     """A line for each formula, and then the plain values side by side."""
     margin = 10
-    values = [equation for equation in equations if " " not in equation.partition(" = ")[2]]
+    values = [equation for equation in equations if _is_value(equation)]
     formulas = [line for each in equations if each not in values for line in wrapped([span(each)], width - margin)]
     lines = indented(formulas + flowed(([span(value)] for value in values), width - margin, "    "), margin)
     if lines:
@@ -117,7 +121,7 @@ def score_lines(terms: Sequence["TermScore"], width: int) -> list[Line]:
 
 
 def _part_lines(rows: Sequence[Row], width: int, name: str, told: dict[str, str]) -> list[Line]:
-    """`told` holds the latest equation for each symbol, which a later table doesn't repeat."""
+    """`told` holds the latest formula for each symbol, which a later table doesn't repeat."""
     term, part = rows[0]
     is_counted = bool(term.stem) and part is term.parts[0]
     query, document = _query_side(rows), document_side(rows, "document" if name == "score" else name, is_counted)
@@ -139,7 +143,8 @@ def _part_lines(rows: Sequence[Row], width: int, name: str, told: dict[str, str]
     lines = table_lines(columns, width, totals=bool(total)) + [[]] * len(total)
     for label, side in (("query", query), ("document" if total else name, document)):
         stated = {f"{side is query} {equation.partition(' = ')[0]}": equation for equation in side.equations}
-        lines += equation_lines(label, [each for symbol, each in stated.items() if told.get(symbol) != each], width)
+        new = [each for symbol, each in stated.items() if _is_value(each) or told.get(symbol) != each]
+        lines += equation_lines(label, new, width)
         told |= stated
     return lines
 

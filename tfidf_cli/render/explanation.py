@@ -71,8 +71,8 @@ def _standing(explanation: "Explanation") -> Line:
 def _remarks(explanation: "Explanation", width: int) -> list[Line]:
     """What it lacks and what is ahead of it, and notes on the query and its terms."""
     lines = labelled("lacks", word_list(explanation.lacks), _MARGIN, width) if explanation.lacks else []
-    absent = [term.term for term in explanation.terms if term.stem and not term.tf]
-    if elsewhere := [word for word in absent if word not in set(explanation.lacks)]:
+    lacked = set(explanation.lacks)
+    if elsewhere := [term.term for term in explanation.terms if term.stem and not term.tf and term.term not in lacked]:
         lines += labelled("apart", f"only other chunks of it have {word_list(elsewhere)}", _MARGIN, width)
     if explanation.results and explanation.rank != 1:
         best = explanation.results[0]

@@ -27,10 +27,9 @@ if TYPE_CHECKING:
 _SNIPPET_LINES = 2
 _LISTED_TERMS = 6
 _LISTED_WORDS = 10
-_BAR_CELLS = 10  # for the whole score
+_BAR_CELLS = 8  # for the whole score
 _TERM_WIDTH = 32
 _SHORTEST_HEADING = 16
-_TERM_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 
 
 def result_lines(hits: Sequence["Hit"], width: int) -> Iterator[Line]:
@@ -114,14 +113,13 @@ def snippet_lines(hit: "Hit", width: int, most: int = _SNIPPET_LINES) -> list[Li
 
 def breakdown_lines(hit: "Hit", width: int) -> list[Line]:
     """Each term with its tf, a bar for its share of the score, and its contribution. Then any named parts."""
-    colours = {term.stem: _TERM_COLOURS[at % len(_TERM_COLOURS)] for at, term in enumerate(hit.breakdown)}
     terms = sorted((term for term in hit.terms if term.stem), key=lambda term: -term.contribution)
     listed = terms if len(terms) <= _LISTED_TERMS else terms[: _LISTED_TERMS - 1]
-    items = [_term_share(term, hit.score, colours[term.stem]) for term in listed]
+    items = [_term_share(term, hit.score) for term in listed]
     if others := terms[len(listed) :]:
         total = sum(term.contribution for term in others)
         items.append([Span(f"{len(others):,} more {share_text(total, hit.score)}", FAINT)])
-    items += [_term_share(term, hit.score, FAINT) for term in hit.terms if not term.stem]
+    items += [_term_share(term, hit.score) for term in hit.terms if not term.stem]
     lines = flowed(items, width, "  ")
     parts = part_totals(hit.terms)
     if part_totals(terms).keys() - {"text"}:
@@ -130,20 +128,20 @@ def breakdown_lines(hit: "Hit", width: int) -> list[Line]:
     return lines
 
 
-def _term_share(term: "TermScore", score: float, colour: str) -> Line:
+def _term_share(term: "TermScore", score: float) -> Line:
     bar = "━" * max(round(_BAR_CELLS * term.contribution / score), 1) if term.contribution > 0 < score else "·"
     name = shortened(visible(term.term), _TERM_WIDTH)
-    tf = f" ×{term.tf}" if term.stem else ""
-    return [Span(f"{bar} {name}", colour), Span(f"{tf} {share_text(term.contribution, score)}", FAINT)]
+    tf = f"×{term.tf}" if term.stem else ""
+    return [Span(f"{bar} {name}", "cyan"), Span(f"{tf} {share_text(term.contribution, score)}", FAINT)]
 
 
 def part_totals(terms: Iterable["TermScore"]) -> dict[str, float]:
-    """What each named part adds over all these terms, for the parts that add anything."""
+    """What each named part adds over all these terms, for the parts that add anything, largest first."""
     totals: dict[str, float] = {}
     for term in terms:
         for part in term.parts:
             totals[part.name] = totals.get(part.name, 0.0) + part.value
-    return {name: total for name, total in totals.items() if total}
+    return {name: total for name, total in sorted(totals.items(), key=lambda item: -item[1]) if total}
 
 
 def word_list(words: Sequence[str]) -> str:

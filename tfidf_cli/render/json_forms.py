@@ -87,5 +87,6 @@ def status_json(status: "Status") -> Json:
         "indexes": status.paths,
         "settings": status.settings._asdict(),
         "sources": [{"path": source.name} | _fields(source, *options) for source in status.sources],
+        "shards": [_fields(shard, "path", "documents", "chunks") for shard in status.shards],
         "skipped": [skip._asdict() for skip in status.skipped],
     }

@@ -104,7 +104,7 @@ def _write_trec(answers: Iterable[Answer]) -> None:
             score = min(score, ceiling)
             ceiling = score - max(abs(score) * _RELATIVE_STEP, _SMALLEST_STEP)
             lines.append(f"{topic} Q0 {_trec_field(name)} {rank} {score:.9g} {tag}\n")
-        sys.stdout.write("".join(lines))
+        sys.stdout.buffer.write("".join(lines).encode())
 
 
 def _trec_field(text: str) -> str:

@@ -9,7 +9,7 @@ from tfidf_cli.render.styled import BAD, FAINT, PATH, Line, Span, labelled, span
 from tfidf_cli.render.text import counted, openable
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.base import Status
+    from tfidf_cli.api.base import ShardCounts, Status
     from tfidf_cli.store.manifest import Source
 
 _MARGIN = 11
@@ -35,11 +35,16 @@ def status_lines(status: "Status", width: int) -> list[Line]:
     }
     lines = _listed("index", [[span(path, PATH)] for path in status.paths])
     lines += _listed("sources", list(map(_source_line, status.sources)) or [[Span("none")]])
+    lines += _listed("shards", list(map(_shard_line, status.shards)))
     return lines + [line for label, text in facts.items() for line in labelled(label, text, _MARGIN, width)]
 
 
 def _listed(label: str, lines: list[Line]) -> list[Line]:
     return [[Span(("" if at else label).ljust(_MARGIN), FAINT), *line] for at, line in enumerate(lines)]
+
+
+def _shard_line(shard: "ShardCounts") -> Line:
+    return [span(f"{shard.path}: {counted(shard.documents, 'document')}, {counted(shard.chunks, 'chunk')}")]
 
 
 def _source_line(source: "Source") -> Line:
@@ -55,7 +60,7 @@ def _skipped_summary(status: "Status") -> str:
     if not status.skipped:
         return "none"
     kinds = Counter(
-        "bad records" if reason.startswith("line ") else reason.partition(":")[0] for _, reason in status.skipped
+        "bad record" if reason.startswith("line ") else reason.partition(":")[0] for _, reason in status.skipped
     )
     listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common(_LISTED_REASONS))
     more = ", …" * (len(kinds) > _LISTED_REASONS)

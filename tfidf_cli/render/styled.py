@@ -9,6 +9,7 @@ from tfidf_cli.render.text import visible
 
 # Styles are in rich's notation, and keep to the 16 colours that follow the user's theme.
 PATH, STRONG, FAINT, MATCH, GOOD, BAD = "bold blue", "bold", "dim", "bold yellow", "green", "red"
+_SHORTEST_PIECE = 8  # cells of a word that has to be broken anyway
 
 
 class Span(NamedTuple):
@@ -48,6 +49,8 @@ def shortened(text: str, width: int, keep_end: bool = False) -> str:
 
 
 def _start_of(text: str, width: int) -> str:
+    if text.isascii():
+        return text[: max(width, 0)]
     for position, char in enumerate(text):
         width -= _cells_of(char)
         if width < 0:
@@ -82,21 +85,24 @@ def wrapped(line: Line, width: int) -> list[Line]:
         words[-1].append(each._replace(text=first))
         words += [[each._replace(text=other)] for other in others]
     width = max(width, 2)
-    return flowed((piece for word in words if plain(word) for piece in _pieces(word, width)), width)
-
-
-def _pieces(word: Line, width: int) -> list[Line]:
-    pieces: list[Line] = [[]]
-    room = width
-    for each in word:
-        rest = each.text
-        while (fitting := _start_of(rest, room)) != rest:
-            pieces[-1].append(each._replace(text=fitting))
-            pieces.append([])
-            rest, room = rest[len(fitting) :], width
-        pieces[-1].append(each._replace(text=rest))
-        room -= cells(rest)
-    return pieces
+    lines: list[Line] = []
+    room = 0
+    for word in filter(plain, words):
+        size = width_of(word)
+        if room > (size if size <= width else _SHORTEST_PIECE):
+            word = [Span(" "), *word]
+        else:
+            lines.append([])
+            room = width
+        for each in word:
+            rest = each.text
+            while (fitting := _start_of(rest, room)) != rest:
+                lines[-1].append(each._replace(text=fitting))
+                lines.append([])
+                rest, room = rest[len(fitting) :], width
+            lines[-1].append(each._replace(text=rest))
+            room -= cells(rest)
+    return [[each for each in line if each.text] for line in lines]
 
 
 def paragraph(text: str, width: int, style: str = "") -> list[Line]:

@@ -29,9 +29,10 @@ def command(repair: bool, index_paths: tuple[str, ...], as_json: bool) -> int:
     from tfidf_cli.store.home import find_index, relative_path
 
     named, status = named_indexes(index_paths), DONE
-    for path in named or [find_index()]:
-        if path is None:
-            raise NoIndexError("There is no index in this folder or above it.", "Run `tfidf index PATH` to make one.")
+    paths = named or list(filter(None, [find_index()]))
+    if not paths:
+        raise NoIndexError("There is no index in this folder or above it.", "Run `tfidf index PATH` to make one.")
+    for path in paths:
         checked, place = _checked(path, repair, found=not named), relative_path(path)
         is_damaged = bool(checked.problems) and not checked.repaired
         if as_json:

@@ -18,12 +18,17 @@ from tfidf_cli.errors import InputError
 from tfidf_cli.render.explanation import explanation_lines, profile_lines, versus_lines
 from tfidf_cli.render.hits import name_of, query_notes
 from tfidf_cli.render.json_forms import explanation_json, profile_json, versus_json
+from tfidf_cli.render.shards import Shards, shard_lines, shards_json
 from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import note, print_json
 
 if TYPE_CHECKING:
+    from tfidf_cli.api.index import Index
     from tfidf_cli.api.searching import Filters
+    from tfidf_cli.scoring.factor import TermScore
     from tfidf_cli.search.explain import Explanation
+    from tfidf_cli.search.hits import Hit
+    from tfidf_cli.search.versus import Versus
 
 
 @click.command()
@@ -61,23 +66,33 @@ def command(
     index, width = open_index(), output_width()
     if query is None:
         profile = index.explain(doc, None, scheme, limit)
+        shards = _shards(index, [term.score for term in profile.terms])
         report, lines = profile_json(profile), profile_lines(profile, width)
-    elif other is None:
-        explanation = index.explain(doc, query, scheme, **filters)
-        report, lines = explanation_json(explanation), explanation_lines(explanation, width)
     else:
-        from tfidf_cli.search.versus import versus
-
-        first, second = (index.explain(each, query, scheme, **filters) for each in (doc, other))
-        for message in query_notes(first.results):
-            note(message)
-        compared = versus(first, second, _chunk_name if first.id == second.id else lambda each: name_of(each.hit))
-        report, lines = versus_json(compared), versus_lines(compared, width)
+        first = index.explain(doc, query, scheme, **filters)
+        shards = _shards(index, first.terms, first.hit)
+        if other is None:
+            report, lines = explanation_json(first), explanation_lines(first, width)
+        else:
+            compared = _compared(first, index.explain(other, query, scheme, **filters))
+            report, lines = versus_json(compared), versus_lines(compared, width)
     if as_json:
-        print_json(report)
+        print_json(report | shards_json(shards))
     else:
-        print_lines(lines)
+        print_lines(lines + shard_lines(shards, width))
 
 
-def _chunk_name(explanation: "Explanation") -> str:
-    return f"{name_of(explanation.hit)}:{explanation.hit.line}"
+def _shards(index: "Index", terms: "list[TermScore]", hit: "Hit | None" = None) -> Shards:
+    words = {term.stem: term.term for term in terms if term.stem}
+    return Shards(index.shard_counts(words, hit), index.stats, words)
+
+
+def _compared(first: "Explanation", second: "Explanation") -> "Versus":
+    from tfidf_cli.search.versus import versus
+
+    def name(each: "Explanation") -> str:
+        return name_of(each.hit) + f":{each.hit.line}" * (first.id == second.id)
+
+    for message in query_notes(first.results):
+        note(message)
+    return versus(first, second, name)

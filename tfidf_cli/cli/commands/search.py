@@ -10,6 +10,7 @@ from tfidf_cli.cli.main import DONE, NO_MATCH
 from tfidf_cli.cli.opening import Opener, reads_index
 from tfidf_cli.cli.options import (
     Command,
+    Count,
     complete_path,
     filter_options,
     limit_option,
@@ -51,7 +52,7 @@ def _form_options(function: Command) -> Command:
 @query_argument
 @scheme_option
 @limit_option(10)
-@click.option("--per-document", type=click.IntRange(1), default=1, metavar="N", help="List up to N chunks of each.")
+@click.option("--per-document", type=Count(), default=1, metavar="N", help="List up to N chunks of each.")
 @filter_options
 @_form_options
 @click.option(

@@ -3,7 +3,7 @@
 import click
 
 from tfidf_cli.cli.opening import Opener, reads_index
-from tfidf_cli.cli.options import complete_path, json_option
+from tfidf_cli.cli.options import Count, complete_path, json_option
 from tfidf_cli.render.document import document_lines
 from tfidf_cli.render.json_forms import lines_json
 from tfidf_cli.render.terminal import print_lines
@@ -12,9 +12,7 @@ from tfidf_cli.render.text import print_json
 
 @click.command()
 @click.argument("doc", metavar="PATH[:START[-END]]", shell_complete=complete_path)
-@click.option(
-    "-C", "--context", type=click.IntRange(0), default=10, metavar="N", help="Lines around PATH:LINE. Default: 10."
-)
+@click.option("-C", "--context", type=Count(0), default=10, metavar="N", help="Lines around PATH:LINE. Default: 10.")
 @json_option
 @reads_index
 def command(doc: str, context: int, as_json: bool, open_index: Opener) -> None:
