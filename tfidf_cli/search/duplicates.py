@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, joined, offsets_of, ranges, run_offsets
+from tfidf_cli.arrays import Floats, Ints, distinct, joined, offsets_of, ranges, run_offsets
 from tfidf_cli.errors import InputError
 from tfidf_cli.search.ordering import rounded
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.search.similar import place_of
+from tfidf_cli.search.similar import Place, place_of
 from tfidf_cli.search.vectors import Units, UnitVectors, batches, cosine_model, id_ranks
 
 DEFAULT_THRESHOLD = 0.9
 MAX_STEPS = 500_000_000  # products of two weights, in each of the two stages
-MAX_PAIRS = 5_000_000
+MAX_PAIRS = 1_000_000
 
 _BATCH = 1 << 19
 _ROUNDING = 1e-9
@@ -27,8 +27,8 @@ _TERM = 0xFFFFFFFF
 
 class Pair(NamedTuple):
     score: float  # the cosine
-    ids: tuple[str, str]
-    paths: tuple[str | None, str | None]  # from the current folder
+    first: Place  # by id
+    second: Place
 
 
 class Duplicates(list[Pair]):
@@ -48,11 +48,12 @@ def near_duplicates(searcher: Searcher, threshold: float, scheme: str | None, li
     place = id_ranks(snapshot)
     left, right = np.where(place[left] < place[right], (left, right), (right, left))
     cosines = rounded(np.minimum(cosines, 1.0))
-    found = Duplicates()
-    found.total, found.documents = len(left), int(np.count_nonzero(np.bincount(np.append(left, right))))
-    for at in np.lexsort((place[right], place[left], -cosines))[:limit].tolist():
-        one, other = (place_of(snapshot, int(snapshot.row_chunks[side[at]])) for side in (left, right))
-        found.append(Pair(float(cosines[at]), (one[0], other[0]), (one[1], other[1])))
+    order = np.lexsort((place[right], place[left], -cosines))[:limit]
+    involved = distinct(np.append(left, right)).tolist()
+    places = {document: place_of(snapshot, int(snapshot.row_chunks[document])) for document in involved}
+    sides = (map(places.__getitem__, side[order].tolist()) for side in (left, right))
+    found = Duplicates(map(Pair, cosines[order].tolist(), *sides))
+    found.total, found.documents = len(left), len(involved)
     return found
 
 
@@ -84,7 +85,8 @@ class _Rows:
     def length_from(self, positions: Ints, documents: Ints) -> Floats:
         """At least the length of what each document's vector has from this position on."""
         squares = self._squares_before[self.offsets[documents + 1]] - self._squares_before[positions]
-        return np.sqrt(squares + self._margin)
+        lengths: Floats = np.sqrt(squares + self._margin)
+        return lengths
 
     def prefixes(self, threshold: float) -> Ints:
         """The positions of every weight that is in a prefix."""

@@ -23,24 +23,29 @@ class SharedTerm(NamedTuple):
     contribution: float  # to the cosine
 
 
+class Place(NamedTuple):
+    id: str
+    path: str | None  # from the current folder; for a record, that of its JSON Lines file
+    line: int  # where the chunk or record starts; 1 for a whole file
+    is_file: bool
+
+
 class Neighbour(NamedTuple):
+    """Its place, as in `Place`, and how near it is."""
+
     rank: int
     id: str
-    path: str | None  # from the current folder
-    line: int  # where the chunk or record starts; 1 for a whole file
+    path: str | None
+    line: int
+    is_file: bool
     score: float  # the cosine
     terms: list[SharedTerm]  # the ten that add most
     shared: int  # how many terms add anything
 
 
-def place_of(snapshot: Snapshot, chunk: int) -> tuple[str, str | None, int]:
-    """The id, the path from the current folder and the first line."""
-    document = snapshot.document(snapshot.row_of(chunk))
-    return (
-        document.id,
-        document.path and relative_path(document.path),
-        document.line or snapshot.value("chunk.line", chunk),
-    )
+def place_of(snapshot: Snapshot, chunk: int) -> Place:
+    name, path, is_file, line = snapshot.document(snapshot.row_of(chunk))
+    return Place(name, path and relative_path(path), line or snapshot.value("chunk.line", chunk), is_file)
 
 
 def similar(searcher: Searcher, target: Target, scheme: str | None, limit: int) -> list[Neighbour]:

@@ -74,10 +74,10 @@ def _tokens_and_stop_words(analyzer: Analyzer, text: str) -> list[Token]:
 
 
 def _weight_carried(searcher: Searcher) -> Floats:
-    """For each term, its squared weights summed. A document's add up to 1, so each document has one vote to share."""
+    """For each term, its weights summed over the documents: the corpus's centroid, up to scale."""
     vectors = UnitVectors(Units(searcher.statistics, whole_documents=True), Weighting(DEFAULT_LETTERS))
     sums = [
-        np.add.reduceat(vectors.weights(block) ** 2, block.doc_freqs.cumsum() - block.doc_freqs)
+        np.add.reduceat(vectors.weights(block), block.doc_freqs.cumsum() - block.doc_freqs)
         for block in vectors.units.blocks()
     ]
     return rounded(joined(sums, np.float64))

@@ -1,0 +1,37 @@
+"""Published figures, reproduced with the commands alone."""
+
+import pytest
+from bm25s.stopwords import STOPWORDS_EN
+
+
+@pytest.fixture
+def cranfield(shared):
+    return shared / "collections" / "cranfield", "--chunk", "none", "--stopwords", "english", "--language", "porter"
+
+
+def test_cranfield_maps(tfidf, cranfield):
+    report = tfidf("eval", *cranfield, "-s", "lnc.ltc", "-s", "lnc.ltc:slope=0.6", "--json")
+    assert [scheme["measures"]["MAP"] for scheme in report["schemes"]] == pytest.approx([0.294, 0.306], abs=0.01)
+
+
+def test_cranfield_slope_tuned_on_the_odd_queries(tfidf, cranfield):
+    _, even = tfidf("tune", *cranfield, "-s", "lnc.ltc", "--folds", "2", "--json")["folds"]
+    assert float(even["scheme"].removeprefix("lnc.ltc:slope=")) == pytest.approx(0.5, abs=0.11)
+    assert 1 < even["score"] / even["baseline"] < 1.03
+
+
+def test_cranfield_bins(tfidf, cranfield):
+    report = tfidf("bias", *cranfield, "-s", "lnc.ltc", "--bins", "14", "--json")
+    bins, (scheme,) = report["bins"], report["schemes"]
+    assert [each["documents"] for each in bins] == [100] * 14
+    shares = [bins[0]["relevant"], scheme["retrieved"][0], bins[-1]["relevant"], scheme["retrieved"][-1]]
+    assert shares == pytest.approx([0.066, 0.115, 0.083, 0.044], abs=0.01)
+    assert scheme["favours"] == "short"
+
+
+@pytest.mark.parametrize(("name", "ndcg"), [("cranfield", 0.365), ("cacm", 0.509), ("med", 0.696), ("xquad-en", 0.965)])
+def test_bm25_agrees_with_bm25s(tfidf, shared, tmp_path, name, ndcg):
+    (tmp_path / "stop").write_text("\n".join(STOPWORDS_EN))
+    options = ("--chunk", "none", "--stopwords", tmp_path / "stop", "-s", "bm25:k1=1.5,b=0.75", "--json")
+    report = tfidf("eval", shared / "collections" / name, *options)
+    assert report["schemes"][0]["measures"]["nDCG@10"] == pytest.approx(ndcg, abs=0.015)

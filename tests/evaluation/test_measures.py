@@ -1,0 +1,80 @@
+"""Batch rankings are those of `Index.search`, and the figures are those of ir_measures and SciPy."""
+
+from itertools import product
+
+import ir_measures
+import numpy as np
+import pytest
+from scipy import stats
+
+from tfidf_cli.evaluation.candidates import smart_family
+from tfidf_cli.evaluation.effectiveness import evaluate
+from tfidf_cli.evaluation.significance import critical_t, paired
+from tfidf_cli.evaluation.trial import Trial
+
+THEIR_NAMES = {"nDCG@10": "nDCG@10", "MAP": "AP", "MRR@10": "RR@10", "P@10": "P@10", "recall@100": "R@100"}
+SCHEMES = ["blend", "bm25", "bm25:k1=0", "bnn.bnn", "lnc.ltc:slope=0.6", "Lnu.ltu", "apc.atc", "ntb.npn:log=e"]
+
+
+@pytest.mark.parametrize("chunk", [None, 20])
+@pytest.mark.parametrize(("plain", "depth"), [(True, 1000), (False, 7)])
+def test_rankings_are_those_of_search(indexes, judgments, chunk, plain, depth):
+    index = indexes[chunk]
+    trial, ids = Trial(index, judgments, plain), index.searcher.snapshot.ids
+    for scheme in SCHEMES:
+        searched = index.search_many(trial.queries.values(), scheme, depth, plain=plain)
+        ranked = [[ids[document] for document in documents] for documents in trial.rankings(scheme, depth)]
+        assert ranked == [[hit.id for hit in results] for results in searched], scheme
+
+
+@pytest.mark.parametrize("scheme", ["bm25", "bnn.bnn", "blend"])
+def test_every_measure_agrees_with_ir_measures(trial, judgments, scheme):
+    searched = trial.index.search_many(trial.queries.values(), scheme, 1000, plain=True)
+    # Strictly falling scores, since it breaks ties differently for each measure.
+    run = {
+        name: {hit.id: -float(hit.rank) for hit in hits}
+        for name, hits in zip(trial.queries, searched, strict=True)
+        if hits
+    }
+    assert len(run) < len(trial.queries)
+    (result,) = evaluate(trial, [scheme])
+    for ours, theirs in THEIR_NAMES.items():
+        means, metrics = ir_measures.calc([ir_measures.parse_measure(theirs)], judgments.grades, run)
+        values = {metric.query_id: metric.value for metric in metrics}
+        assert result.per_query[ours] == pytest.approx([values[name] for name in trial.queries], abs=1e-9)
+        assert [result.means[ours]] == pytest.approx(list(means.values()))
+
+
+def test_differences_are_from_the_first_scheme_with_a_paired_t_interval(trial):
+    first, _, third = evaluate(trial, ["bm25", "lnc.ltc", "nnn.nnn"])
+    values, baseline, difference = third.per_query["MAP"], first.per_query["MAP"], third.differences["MAP"]
+    assert first.differences == {}
+    assert difference.interval == pytest.approx(tuple(stats.ttest_rel(values, baseline).confidence_interval()))
+    assert difference[2:] == (sum(values > baseline), sum(values < baseline), sum(values == baseline))
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 5, 30, 224, 100_000])
+def test_critical_t(freedom):
+    assert critical_t(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-6)
+
+
+def test_one_query_or_no_change_is_within_noise():
+    assert paired(np.array([1.0]), np.array([0.0])).within_noise
+    assert paired(np.array([0.1 + 0.2] * 3), np.array([0.3] * 3)) == (0, (0, 0), 0, 0, 3)
+    assert not paired(np.array([0.9, 0.8, 0.9]), np.array([0.1, 0.1, 0.2])).within_noise
+
+
+def test_the_smart_family_has_every_ranking_once(indexes, judgments):
+    some = {name: judgments.queries[name] for name in ("2", "3", "5", "19")} | {
+        "4": "w0 w2 w2 w9 w9 w9 w9 w20 w31 w31 w50"
+    }
+    trial = Trial(indexes[None], judgments._replace(queries=some))
+
+    def ranking(scheme):
+        return b"".join(documents.tobytes() for documents in trial.rankings(scheme, 1000))
+
+    family = smart_family()
+    rankings = set(map(ranking, family))
+    assert len(rankings) == len(family) == 504
+    sides = ["".join(letters) for letters in product("nlabL", "ntp", "ncub")]
+    assert all(ranking(f"{one}.{other}") in rankings for one, other in list(product(sides, sides))[::7])

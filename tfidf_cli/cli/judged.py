@@ -1,0 +1,137 @@
+"""What eval, tune and bias share: finding the judgments and their index, and saying what doesn't fit."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.options import Command, jobs_option, semantic_option, settings_options, stacked
+from tfidf_cli.cli.progress import Reporter
+from tfidf_cli.errors import InputError
+from tfidf_cli.render.text import counted, note
+
+if TYPE_CHECKING:
+    from tfidf_cli.api.index import Index
+    from tfidf_cli.evaluation.trial import Progress, Trial
+
+_NAMED = 5
+
+
+class Judged(NamedTuple):
+    """Where the judged queries are, as the user gave it."""
+
+    path: str | None
+    queries: str | None
+    qrels: str | None
+    split: str
+    plain: bool | None
+    semantic: bool
+    settings: dict[str, Any]
+    jobs: int | None
+    open_index: Opener
+
+    @contextmanager
+    def trial(self) -> "Iterator[Trial]":
+        """On a collection's own corpus, unless it has none or --index was given."""
+        from tfidf_cli.evaluation.judgments import read_judgments
+        from tfidf_cli.evaluation.trial import Trial
+
+        judgments = read_judgments(self.path, queries=self.queries, qrels=self.qrels, split=self.split)
+        with ExitStack() as stack:
+            if judgments.corpus and not click.get_current_context().params["index_paths"]:
+                index = self._index_corpus(judgments.corpus, stack)
+            elif self.settings:
+                option = f"--{next(iter(self.settings))}"
+                raise InputError(
+                    f"{option} is for a folder with corpus.jsonl, and these queries run on your index as it is.",
+                    f"Leave it out, or change the index with `tfidf index {option}`.",
+                )
+            else:
+                index = self.open_index()
+            trial = Trial(index, judgments, self.plain, self.semantic)
+            _note_names(trial.unknown_documents, "Judged, but not in the index, and so never retrieved")
+            _note_names(trial.unknown_queries, "Query ids that have judgments but no text, left out")
+            if judgments.table:
+                _note_names([judgments.queries[name] for name in trial.unjudged_queries], "Not judged, left out")
+            elif trial.unjudged_queries:
+                note(f"Queries with no judgment, left out: {len(trial.unjudged_queries):,}.")
+            yield trial
+
+    def _index_corpus(self, corpus: str, stack: ExitStack) -> "Index":
+        from tfidf_cli.evaluation.trial import temporary_index
+
+        with Reporter() as reporter:
+            index, report = stack.enter_context(temporary_index(corpus, reporter, self.jobs, **self.settings))
+        _note_names([skip.reason for skip in report.skipped], f"Skipped in {corpus}")
+        if self.semantic:
+            index.embed()
+        return index
+
+
+def _note_names(names: list[str], what: str) -> None:
+    if names:
+        more = f" and {counted(len(names) - _NAMED, 'other')}" if len(names) > _NAMED else ""
+        note(f"{what}: {', '.join(f'{name!r:.120}' for name in names[:_NAMED])}{more}.")
+
+
+def judged_options(function: Command) -> Command:
+    """Gives the command `judged`, a `Judged`."""
+
+    @stacked(
+        click.argument("path", required=False, metavar="DIR|TABLE", type=click.Path()),
+        click.option("--queries", "--topics", metavar="FILE", help="TREC topics, queries.jsonl or id<TAB>text lines."),
+        click.option("--qrels", metavar="FILE", help="Judgments in TREC's or BEIR's form."),
+        click.option("--split", default="test", metavar="NAME", help="Which of a folder's qrels. Default: test."),
+        click.option(
+            "--plain/--no-plain",
+            default=None,
+            help="Queries are just words, or have search's syntax. Default: --plain, except for a table.",
+        ),
+        semantic_option,
+        settings_options,
+        jobs_option,
+        reads_index,
+    )
+    @wraps(function)
+    def command(**given: Any) -> Any:
+        judged = Judged(**{name: given.pop(name) for name in Judged._fields})
+        return function(judged=judged, **given)
+
+    return command
+
+
+def _checked_plot_path(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        from tfidf_cli.render.plots import check_plot_path
+
+        check_plot_path(path)  # now, rather than after a long run
+    return path
+
+
+plot_option = click.option(
+    "--plot", metavar="FILE", callback=_checked_plot_path, help="Save the plot as SVG or PNG. Needs the extra `plot`."
+)
+measure_option = click.option(
+    "-m", "--measure", default="MAP", metavar="NAME", help="nDCG@10, MAP, MRR@10, P@10 or recall@100. Default: MAP."
+)
+
+
+@contextmanager
+def progress_bar(label: str) -> "Iterator[Progress | None]":
+    """Counts schemes, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=label, unit=" schemes", leave=False, delay=0.3) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield show

@@ -1,0 +1,1 @@
+"""Measuring schemes on judged queries: effectiveness, tuning and length bias."""

@@ -1,0 +1,123 @@
+"""Judged queries, from a BEIR folder, TREC topics and qrels, or a table of queries and paths."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from tfidf_cli.api.base import PathLike
+from tfidf_cli.errors import InputError
+from tfidf_cli.evaluation.table import WORKBOOKS, parse_grade, read_table
+from tfidf_cli.sources.text import read_text
+
+CORPUS = "corpus.jsonl"
+
+_FORMS = "Give a BEIR folder, a table with the columns query and relevant, or --queries FILE with --qrels FILE."
+_QRELS_SHAPE = "A line is `QUERY 0 DOCUMENT GRADE` as in TREC, or `QUERY<TAB>DOCUMENT<TAB>GRADE` as in BEIR."
+
+
+class Judgments(NamedTuple):
+    queries: dict[str, str]  # the text of each id, in the order of the file
+    grades: dict[str, dict[str, int]]  # by query and then by document name; above 0 means relevant
+    corpus: str | None = None  # the records file that comes with them
+    table: str | None = None  # the file, if someone typed them for their own index
+
+
+def read_judgments(
+    path: PathLike | None = None, *, queries: PathLike | None = None, qrels: PathLike | None = None, split: str = "test"
+) -> Judgments:
+    """`path` is a folder or a table. `queries` and `qrels` stand in for the files that a folder would have."""
+    if path is None:
+        if queries is None or qrels is None:
+            raise InputError("Both queries and their judgments are needed.", _FORMS)
+        return Judgments(read_topics(os.fspath(queries)), read_qrels(os.fspath(qrels)))
+    folder = Path(path)
+    if not os.path.isdir(folder):
+        if queries or qrels:
+            raise InputError(f"{path} is not a folder, so it can't go with --queries or --qrels.", _FORMS)
+        return Judgments(*read_table(os.fspath(path)), table=os.fspath(path))
+
+    files = _files_in(folder)
+    corpus = str(folder / CORPUS) if CORPUS in files else None
+    splits = [f"qrels/{name}" for name in _files_in(folder / "qrels")] if os.path.isdir(folder / "qrels") else []
+    named_qrels = [name for name in files if "qrel" in name.lower()]
+    if not (qrels or splits or named_qrels):
+        tables = [name for name in files if name.lower().endswith((".tsv", ".csv", *WORKBOOKS))]
+        table = _only(folder, tables, "qrels or table", "Name the one to use.")
+        return Judgments(*read_table(table), corpus, table)
+    if qrels is None:
+        of_split = [name for name in splits + named_qrels if split in re.split(r"[\W_]", name)]
+        if not of_split and split != "test":
+            raise InputError(f"{path} has no split {split!r}.", f"It has {', '.join(splits + named_qrels)}.")
+        qrels = _only(folder, of_split or splits + named_qrels, "qrels", "Choose with --split or --qrels.")
+    if queries is None:
+        names = [name for name in files if re.search("topic|quer", name.lower()) and name not in named_qrels]
+        names = ["queries.jsonl"] if "queries.jsonl" in names else names
+        queries = _only(folder, names, "queries or topics", "Choose with --queries.")
+    return read_judgments(queries=queries, qrels=qrels)._replace(corpus=corpus)
+
+
+def read_topics(path: str) -> dict[str, str]:
+    """TREC's tagged topics, whose title is the query, or any file that `search --queries` reads."""
+    from tfidf_cli.sources.queries import read_queries
+
+    text = read_text(path) if os.path.isfile(path) else ""  # a pipe can be read only once
+    topics = re.split(r"(?im)(?:^|>)[ \t]*<top(?:ic)?(?=[\s>])", text)[1:]
+    if not topics:
+        return dict(read_queries(path))
+    from html import unescape
+
+    queries: dict[str, str] = {}
+    for position, topic in enumerate(topics, 1):
+        number = re.search(r"""(?i)^[^>]*?(?:number|id)\s*=\s*["']([^"']+)|<num>\s*(?:number:)?\s*([^\s<]+)""", topic)
+        title = re.search(r"(?i)<(?:title|query)>\s*(?:topic:)?([^<]*)", topic)
+        if not number or not title:
+            raise InputError(f"Topic {position} in {path} has no number or no title.", "Give it <num> and <title>.")
+        if (name := number[1] or number[2]) in queries:
+            raise InputError(f"{path} has topic {name} twice.", "Give each topic its own number.")
+        queries[name] = unescape(" ".join(title[1].split()))
+    return queries
+
+
+def read_qrels(path: str) -> dict[str, dict[str, int]]:
+    """A pair that is judged twice keeps its higher grade."""
+    grades: dict[str, dict[str, int]] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        fields = _qrels_fields(line)
+        if not fields or fields[0].startswith("#"):
+            continue
+        grade = parse_grade(fields[-1]) if len(fields) in (3, 4) else None
+        if grade is None:
+            if not grades and not any(map(str.isdigit, fields[-1])):
+                continue  # a heading
+            raise InputError(f"{path}, line {number}: {line.strip()!r:.80} is not a judgment.", _QRELS_SHAPE)
+        judged = grades.setdefault(fields[0].removesuffix(" 0").removesuffix(" Q0"), {})
+        judged[fields[-2]] = max(grade, judged.get(fields[-2], 0))
+    if not grades:
+        raise InputError(f"{path} has no judgments.", _QRELS_SHAPE)
+    return grades
+
+
+def _qrels_fields(line: str) -> list[str]:
+    """Ids may hold spaces where tabs part them, and commas where white space does."""
+    fields: list[str] = []
+    for delimiter in ("\t", None, ",", ";"):
+        fields = list(filter(None, [field.strip().strip('"') for field in line.split(delimiter)]))
+        if len(fields) in (3, 4) and not fields[0].endswith((",", ";")):
+            return fields
+    return line.split() if line.strip(' \t,;"') else []
+
+
+def _files_in(folder: Path) -> list[str]:
+    try:
+        return sorted(entry.name for entry in folder.iterdir() if entry.is_file() and entry.name[0] not in ".~")
+    except OSError as error:
+        raise InputError(f"Can't read {folder}: {error.strerror}.", "Check its permissions.") from error
+
+
+def _only(folder: Path, names: list[str], what: str, advice: str) -> str:
+    if not names:
+        raise InputError(f"{folder} has no {what} file.", _FORMS)
+    if len(names) > 1:
+        raise InputError(f"{folder} has more than one {what} file: {', '.join(names[:5])}.", advice)
+    return str(folder / names[0])

@@ -1,0 +1,56 @@
+"""Which indexed document a judgment means."""
+
+import os
+import re
+from functools import cached_property
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from tfidf_cli.search.documents import split_lines_suffix
+from tfidf_cli.store.home import Home
+
+
+class Names:
+    """Takes an id; a path from the current folder, the index's parent or the table; or the end of just one path."""
+
+    def __init__(self, ids: list[str], home: Home, table: str | None) -> None:
+        self._ids = set(ids)
+        self._home = home
+        self._table = table
+
+    def resolve(self, name: str) -> list[tuple[str, bool]]:
+        """For each document named, its id and True, or else the name and False. A table's cell may name several."""
+        if (found := self._find(name)) is not None:
+            return [(found, True)]
+        for separator in (r"[\n|;]", ",", r"\s") if self._table else ():
+            parts = [part.strip() for part in re.split(separator, name) if part.strip()]
+            if parts and parts != [name]:
+                resolved = [each for part in parts for each in self.resolve(part)]
+                if "|" in separator or any(known for _, known in resolved):
+                    return resolved
+        return [(name, False)]
+
+    def _find(self, name: str) -> str | None:
+        if name in self._ids:
+            return name
+        if not self._table:
+            return next((each for each in (unquote(name), name.removeprefix("./")) if each in self._ids), None)
+        tidy = name.strip("\"'`").replace("\\", "/")
+        for path in filter(None, (tidy, split_lines_suffix(tidy)[0])):
+            for folder in ("", self._home.root, os.path.dirname(self._table)):
+                place = os.path.join(folder, os.path.expanduser(path))
+                if (found := self._home.id_of(self._home.name_of(place))) in self._ids:
+                    return found
+            ending = normalize("NFC", "/" + path.removeprefix("./"))
+            same_name = self._by_file_name.get(ending.rpartition("/")[2], [])
+            matches = [each for each in same_name if normalize("NFC", "/" + each).endswith(ending)]
+            if len(matches) == 1:
+                return matches[0]
+        return None
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for each in self._ids:
+            groups.setdefault(normalize("NFC", each.rpartition("/")[2]), []).append(each)
+        return groups
