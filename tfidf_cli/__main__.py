@@ -1,15 +1,33 @@
-"""The `tfidf` command."""
+"""The `tfidf` command: the way in, and out, for which every run pays."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
+    try:
+        from tfidf_cli.watch.client import hand_over
+
+        status = hand_over(sys.argv[1:])
+        if status is not None:
+            os._exit(status)  # nothing is buffered, and nothing was started
+        status = _run_alone(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    # Python would search every module for garbage on its way out. Exit handlers and flushing still happen.
+    gc.freeze()
+    sys.exit(status)
+
+
+def _run_alone(arguments: list[str]) -> int:
     # We do no linear algebra, and OpenBLAS would spend a quarter of a search's time starting threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. With this, a short command never stops to collect.
+    gc.set_threshold(100_000)
     from tfidf_cli.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    return run(arguments)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,148 @@
+"""A follower skips the scan when nothing has happened, and never when something has."""
+
+import errno
+import os
+import shutil
+import sys
+
+import pytest
+
+from tfidf_cli import Index
+from tfidf_cli.watch import events
+from tfidf_cli.watch.follower import Follower
+
+FILES = {"a.md": "apples", "docs/b.md": "pears", "build/out.md": "junk", ".ignore": "build/\n"}
+
+
+class Followed:
+    def __init__(self, index):
+        self.index, self.scans = index, 0
+        refresh = index.refresh
+
+        def counted(**options):
+            self.scans += 1
+            return refresh(**options)
+
+        index.refresh = counted
+        self.follower = Follower(index)
+
+    def find(self, word):
+        self.follower.refresh()
+        return sorted(hit.id for hit in self.index.search(word, "bm25", 5000, plain=True))
+
+    def settle(self):
+        """From here on only an event can cause a scan."""
+        for _ in range(20):
+            before = self.scans
+            self.follower.refresh()
+            if self.scans == before:
+                return
+        pytest.fail("it scans every time")
+
+
+@pytest.fixture
+def followed(project):
+    followed = Followed(project.index(FILES))
+    with followed.follower:
+        followed.settle()
+        yield followed
+
+
+def test_changes_in_ignored_folders_and_reads_cause_no_scan(project, followed):
+    before = followed.scans
+    project.write({"build/more.md": "junk"})
+    (project.path / "a.md").read_text()
+    assert followed.find("apples") == ["a.md"]
+    assert followed.scans == before
+
+
+def test_every_save_is_seen_at_once_whether_in_place_or_atomic(project, followed):
+    for number in range(20):
+        project.write({".b.swp" if number % 2 else "docs/b.md": f"word{number}x"})
+        if number % 2:
+            os.replace(".b.swp", "docs/b.md")
+        assert followed.find(f"word{number}x") == ["docs/b.md"]
+
+
+def test_new_moved_and_replaced_folders_are_watched(project, followed):
+    def edits_are_seen(path, word):
+        followed.settle()
+        project.write({path: word})
+        assert followed.find(word) == [path]
+
+    project.write({"new/deep/c.md": "plums"})
+    assert followed.find("plums") == ["new/deep/c.md"]
+    edits_are_seen("new/deep/c.md", "figs")
+    os.rename("new", "moved")
+    edits_are_seen("moved/deep/c.md", "dates")
+    shutil.rmtree("docs")
+    project.write({"docs/b.md": "pears"})
+    edits_are_seen("docs/b.md", "limes")
+
+
+def test_a_branch_switch_of_thousands_of_files(project, followed):
+    project.write({f"src/{number % 20}/{number}.md": "before" for number in range(2000)})
+    assert len(followed.find("before")) == 2000
+    followed.settle()
+    shutil.rmtree("src/0")
+    project.write({f"src/{number % 20}/{number}.md": "after" for number in range(1, 2000, 2)})
+    assert (len(followed.find("before")), len(followed.find("after"))) == (900, 1000)
+
+
+def test_ignore_rules_above_the_source_are_followed(project):
+    project.write({"docs/a.md": "apples", "docs/b.md": "apples"})
+    index = Index.create(".tfidf")
+    index.add_paths(["docs"])
+    followed = Followed(index)
+    with followed.follower:
+        followed.settle()
+        project.write({".ignore": "a.md\n"})
+        assert followed.find("apples") == ["docs/b.md"]
+
+
+def test_sources_that_another_writer_adds_are_followed(project, followed, tmp_path):
+    (single := tmp_path / "single.md").write_text("quinces")
+    Index.open(".tfidf").add_paths([single])
+    assert followed.find("quinces") == ["../single.md"]
+    followed.settle()
+    single.write_text("medlars")
+    assert followed.find("medlars") == ["../single.md"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(project, followed):
+    for name in (b"caf\xe9.md", b"d\xe9p/a.md"):
+        for word in ("first", "second"):
+            project.write({os.fsdecode(name): word})
+            assert os.fsdecode(name) in followed.find(word)
+
+
+def test_out_of_watches_it_says_so_and_scans(project, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "OS file watch limit reached")
+
+    monkeypatch.setattr(events, "RustNotify", refuse)
+    followed = Followed(project.index(FILES))
+    assert followed.find("apples") == ["a.md"]
+    assert "watch limit" in followed.follower.obstacle
+    project.write({"a.md": "plums"})
+    assert followed.find("plums") == ["a.md"]
+
+
+def test_when_the_marker_never_comes_it_scans(project, followed, monkeypatch):
+    monkeypatch.setattr(events.Events, "_take", lambda _: set())
+    monkeypatch.setattr(events, "_MARKER_SECONDS", 0.01)
+    project.write({"a.md": "plums"})
+    assert followed.find("plums") == ["a.md"]
+
+
+def test_a_link_that_is_followed_is_seen_to_change(project, tmp_path):
+    (target := tmp_path / "target.md").write_text("apples")
+    os.symlink(target, "link.md")
+    index = Index.create(".tfidf")
+    index.add_paths(["."], follow=True)
+    followed = Followed(index)
+    with followed.follower:
+        for word in ("pears", "plums", "figs"):
+            target.write_text(word)
+            assert followed.find(word) == ["link.md"]

@@ -1,0 +1,43 @@
+"""`tfidf ui`."""
+
+import sys
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.options import filter_options, scheme_option
+from tfidf_cli.errors import InputError, missing_extra
+from tfidf_cli.indexing.report import Observer, Report
+
+if TYPE_CHECKING:
+    from tfidf_cli.api.searching import Filters
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@scheme_option
+@filter_options
+@reads_index
+def command(words: tuple[str, ...], scheme: str | None, filters: "Filters", open_index: Opener) -> int:
+    """Search as you type, with a preview and the score of each hit term by term.
+
+    Tab cycles through schemes, and Enter opens $VISUAL or $EDITOR at the line. Needs the extra `ui`.
+    """
+    if find_spec("textual") is None:
+        raise missing_extra("ui")
+    index = open_index()
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("`tfidf ui` needs a terminal.", "In a pipe or a script, use `tfidf search`.")
+    index.observer = Observer()  # a progress bar would be drawn over the screen
+
+    from tfidf_cli.ui.app import SearchApp
+    from tfidf_cli.ui.session import Session
+    from tfidf_cli.watch.follower import Follower
+
+    with Follower(index) as follower:
+        session = Session(index, scheme, filters, follower.tend if open_index.refresh else Report)
+        app = SearchApp(session, " ".join(words))
+        app.run()
+    return 2 if app.return_code else 0

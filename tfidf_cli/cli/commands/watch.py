@@ -1,0 +1,56 @@
+"""`tfidf watch`."""
+
+import signal
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from tfidf_cli.cli.main import run
+from tfidf_cli.cli.opening import Opener, index_option, named_indexes
+from tfidf_cli.cli.progress import note_refresh
+from tfidf_cli.indexing.report import Report
+from tfidf_cli.render.text import note
+
+if TYPE_CHECKING:
+    from tfidf_cli.api.index import Index
+
+
+@click.command()
+@index_option
+@click.option("--poll", is_flag=True, help="Look for changes by scanning, without the system's file events.")
+def command(index_paths: tuple[str, ...], poll: bool) -> None:
+    """Stay resident: keep the index current and answer searches.
+
+    While it runs, `tfidf search` and `tfidf explain` print just what they otherwise would, but at once.
+    Stop it with Ctrl-C.
+    """
+    from tfidf_cli.watch.watcher import Watcher
+
+    paths = named_indexes(index_paths)
+    watcher = Watcher(Opener(paths, refresh=True).open(), paths, use_events=not poll)
+    noted_obstacle: str | None = None
+
+    def warm_index(opener: Opener) -> "Index":
+        note_refresh(watcher.prepare(opener.paths, opener.refresh))
+        return watcher.index
+
+    def ticked(report: Report) -> None:
+        nonlocal noted_obstacle
+        # A log file could lie in a source, where each line would cause the next.
+        if sys.stderr.isatty():
+            note_refresh(report._replace(missing=(), not_saved=None))
+        if (obstacle := watcher.follower.obstacle) and obstacle != noted_obstacle:
+            note(f"Can't rely on file events ({obstacle}), so each search scans for changes first.")
+        noted_obstacle = obstacle
+
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    ready = partial(note, f"Watching {watcher.index.path}. Ctrl-C stops it.")
+    watcher.watch(partial(run, obj=warm_index), ready, ticked)
+
+
+def _stop(number: int, _: object) -> None:
+    """Leave tidily, and not by KeyboardInterrupt, which a client's command would take to be meant for itself."""
+    sys.exit(130 if number == signal.SIGINT else 0)

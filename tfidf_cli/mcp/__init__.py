@@ -1,0 +1,1 @@
+"""The server for coding agents, on the Model Context Protocol."""

@@ -1,0 +1,81 @@
+"""The lines in each pane of the screen."""
+
+from typing import NamedTuple
+
+from tfidf_cli.render.hits import marked, name_of, page_label
+from tfidf_cli.render.numbers import score_text
+from tfidf_cli.render.styled import BAD, FAINT, GOOD, PATH, STRONG, Line, Span, cells, shortened, span, wrapped
+from tfidf_cli.render.text import visible
+from tfidf_cli.search.compare import Placed
+from tfidf_cli.search.documents import Target, lines
+from tfidf_cli.search.hits import Hit
+from tfidf_cli.search.snippets import marks_in
+
+_LINES_BEFORE, _LINES_AFTER = 40, 80
+_LONGEST_LINE = 1000  # characters
+_SHORTEST_HEADING = 8
+
+
+class Preview(NamedTuple):
+    lines: list[Line]
+    row: int  # of the hit's line
+
+
+def result_line(placed: Placed, show_move: bool, width: int) -> Line:
+    """Rank, move, name, heading and score, in exactly one row."""
+    hit = placed.hit
+    start = [Span(f"{hit.rank:>2} ", FAINT), *([_move(placed)] if show_move else [])]
+    score = Span(f" {score_text(hit.score)}", STRONG)
+    room = max(width - sum(len(each.text) for each in (*start, score)), 2)
+    name = shortened(visible(name_of(hit)), room, keep_end=True)
+    room -= cells(name)
+    heading = visible(hit.heading.rpartition(" > ")[2])
+    heading = f"  {shortened(heading, room - 2)}" if room >= _SHORTEST_HEADING else ""
+    return [*start, Span(name, PATH), Span(heading), Span(" " * (room - cells(heading))), score]
+
+
+def _move(placed: Placed) -> Span:
+    move = placed.move
+    if move is None:
+        return Span("new  ", GOOD)
+    if move == 0:
+        return Span("=    ", FAINT)
+    return Span(f"{'↑' if move > 0 else '↓'}{abs(move):<4}", GOOD if move > 0 else BAD)
+
+
+def place(hit: Hit) -> str:
+    line = f":{hit.line}" if hit.document.is_file else ""
+    return visible(name_of(hit)) + line + (f"  {page_label(hit.path, hit.page)}" if hit.page else "")
+
+
+def preview(hit: Hit, width: int) -> Preview:
+    """The numbered lines around a hit, as indexed, with the matches marked. Those of its chunk have bright numbers."""
+    plan, _, ranker, analyzer = hit.context
+    snapshot, keys = ranker.snapshot, {term.key for term in ranker.terms(plan)}
+    # A record's own lines are numbered from 1, wherever it lies in its file.
+    start = snapshot.value("chunk.line", hit.chunk)
+    centre, end = start + hit.excerpt.line, start + hit.text.rstrip().count("\n")
+    first, last = max(centre - _LINES_BEFORE, 1), centre + _LINES_AFTER
+    digits = len(str(last))
+    shown: list[Line] = []
+    row = 0
+    for number, text, _ in lines(snapshot, Target(snapshot.row_of(hit.chunk), first, last)):
+        if number == centre:
+            row = len(shown)
+        if len(text) > _LONGEST_LINE:
+            text = hit.snippet if number == centre else text[:_LONGEST_LINE] + "…"
+        text = text.rstrip().expandtabs(4)
+        rows = _folded(text, marks_in(text, analyzer, keys), width - digits - 1)
+        style = "bold cyan" if number == centre else "cyan" if start <= number <= end else FAINT
+        shown.append([Span(f"{number:>{digits}} ", style), *rows[0]])
+        shown += [[Span(" " * (digits + 1)), *each] for each in rows[1:]]
+    return Preview(shown, row)
+
+
+def _folded(text: str, marks: tuple[tuple[int, int], ...], width: int) -> list[Line]:
+    """A line that fits keeps its spacing. One that does not is wrapped, and keeps its indent."""
+    line = marked(text, marks)
+    if cells(visible(text)) <= width:
+        return [line]
+    indent = min(len(text) - len(text.lstrip()), width // 2)
+    return [[span(" " * indent), *each] for each in wrapped(line, width - indent)] or [[]]

@@ -1,0 +1,162 @@
+"""Keeping a long-lived index fresh, without scanning when the system says that nothing has changed."""
+
+import os
+import threading
+import time
+from typing import NamedTuple, Self
+
+from tfidf_cli.api.index import Index
+from tfidf_cli.indexing.fingerprints import IDENTITY, stat_of
+from tfidf_cli.indexing.report import Report
+from tfidf_cli.store.generation import open_latest
+from tfidf_cli.watch.events import Events, EventsLost
+
+# Some changes raise no event, such as a write through a memory map, or through a hard link that lies elsewhere.
+_TRUST_SECONDS = 60.0
+_RETRY_SECONDS = 30.0
+_BLIND_SECONDS = 2.0  # between scans when there are no events to go by
+_REST_PER_SCAN = 4  # a file that never stops changing takes at most a fifth of a core
+
+
+class _Coverage(NamedTuple):
+    """What has to be watched for a scan's result to stand."""
+
+    roots: list[str]
+    folders: frozenset[str]
+    files: list[str]  # whose events the folders may not bring: single sources, and ignore rules from elsewhere
+
+
+class Follower:
+    """Any thread may call it. Whenever events are in doubt, it scans."""
+
+    def __init__(self, index: Index, *, use_events: bool = True) -> None:
+        self.index = index
+        self.obstacle: str | None = None  # why every call has to scan, if it does
+        self._use_events = use_events
+        self._lock = threading.Lock()
+        self._events: Events | None = None
+        self._coverage = _coverage(index)
+        self._states: list[object] = []  # of the coverage's roots and files, before the last scan
+        self._is_dirty, self._is_unsaved = True, False
+        self._scanned_at = self._rest_until = self._retry_at = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._unsubscribe()
+
+    def refresh(self) -> Report:
+        """As `Index.refresh`: on return, the index has every change that was made before the call."""
+        with self._lock:
+            self._take_events(all_until_now=True)
+            if self._events and not self.obstacle and not self._is_behind(_TRUST_SECONDS):
+                return Report()
+            return self._scan()
+
+    def tend(self) -> Report:
+        """Call this now and then, so that `refresh` seldom has anything left to do."""
+        with self._lock:
+            is_busy = self._take_events(all_until_now=False)
+            now = time.monotonic()
+            is_settling = is_busy and now < self._rest_until + _BLIND_SECONDS
+            trust = _BLIND_SECONDS if self.obstacle or not self._events else _TRUST_SECONDS / 2
+            if is_settling or now < self._rest_until or not self._is_behind(trust):
+                return Report()
+            return self._scan()
+
+    def distrust(self) -> None:
+        """Say that events may have been dropped. Safe in a signal handler."""
+        self._is_dirty = True
+
+    @property
+    def is_as_committed(self) -> bool:
+        """Whether the index in memory is just what opening it again would give."""
+        generations = [shard.generation for shard in self.index.shards]
+        return not self._is_unsaved and all(open_latest(each.directory, each) is each for each in generations)
+
+    def _is_behind(self, trust_seconds: float) -> bool:
+        return (
+            self._is_dirty
+            or time.monotonic() - self._scanned_at > trust_seconds
+            or not self.is_as_committed
+            or self._states != _states(self._coverage)
+        )
+
+    def _take_events(self, all_until_now: bool) -> bool:
+        if self._events is None:
+            return False
+        try:
+            paths = self._events.until_now() if all_until_now else self._events.delivered()
+        except EventsLost:
+            self._unsubscribe()
+            return True
+        if not paths.isdisjoint(self._events.folders):
+            self._unsubscribe()  # a folder that was replaced has lost its watch
+        self._is_dirty |= bool(paths)
+        return bool(paths)
+
+    def _scan(self) -> Report:
+        """The subscription comes first, so that any change is either seen by the scan or reported after it."""
+        started = time.monotonic()
+        states, roots = _states(self._coverage), len(self._coverage.roots)
+        if states[:roots] != self._states[:roots]:
+            self._unsubscribe()
+        if self._events is None and self._use_events and started >= self._retry_at:
+            self._subscribe()
+        self._is_dirty, self._states = False, []  # the states stay unknown if the scan fails
+        report = self.index.refresh()
+        self._states, self._scanned_at, self._is_unsaved = states, time.monotonic(), bool(report.not_saved)
+        self._rest_until = self._scanned_at + min(_REST_PER_SCAN * (self._scanned_at - started), _RETRY_SECONDS)
+        if (coverage := _coverage(self.index)) != self._coverage:
+            if coverage.folders != self._coverage.folders:
+                self._unsubscribe()
+            self._coverage, self._is_dirty = coverage, True
+        if self._events:
+            self.obstacle = _unwatchable(self.index)
+        return report
+
+    def _subscribe(self) -> None:
+        try:
+            self._events = Events(list(map(os.path.realpath, self._coverage.roots)), self._coverage.folders)
+        except EventsLost as lost:
+            # A folder that has just been deleted is no lasting obstacle.
+            if not isinstance(lost.__cause__, FileNotFoundError):
+                self.obstacle, self._retry_at = str(lost), time.monotonic() + _RETRY_SECONDS
+
+    def _unsubscribe(self) -> None:
+        if self._events:
+            self._events.close()
+        self._events, self._is_dirty = None, True
+
+
+def _coverage(index: Index) -> _Coverage:
+    roots, folders, files = set[str](), set[str](), set[str]()
+    for shard in index.shards:
+        for source in shard.generation.manifest.sources:
+            known, path = shard.generation.catalog.get(source.name), shard.home.path_of(source.name)
+            if source.missing or not known or not known.folders:
+                files.add(path)
+                continue
+            roots.add(path)
+            real = os.path.realpath(path)
+            folders.update(
+                os.path.join(real, folder).replace("/", os.sep) if folder else real for folder in known.folders
+            )
+            files.update(file for rules in known.rules.values() for file in rules)
+    unwatched = [file for file in files if os.path.dirname(file) not in folders or os.path.islink(file)]
+    return _Coverage(sorted(roots), frozenset(folders), sorted(unwatched))
+
+
+def _unwatchable(index: Index) -> str | None:
+    for shard in index.shards:
+        for source in shard.generation.manifest.sources:
+            if source.missing or source.follow:
+                return f"the source {source.name} {'is missing' if source.missing else 'follows symlinks'}"
+    return None
+
+
+def _states(coverage: _Coverage) -> list[object]:
+    roots = [stat and (stat.st_dev, stat.st_ino) for stat in map(stat_of, coverage.roots)]
+    return [*roots, *(stat and IDENTITY(stat) for stat in map(stat_of, coverage.files))]
