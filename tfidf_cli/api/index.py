@@ -1,21 +1,70 @@
 """The class that users import."""
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Unpack, cast, overload
 
 from tfidf_cli.api.base import PathLike
-from tfidf_cli.api.searching import Searching
+from tfidf_cli.api.folder import home_at
+from tfidf_cli.api.searching import Filters, Searching, search_options
 from tfidf_cli.api.workbench import Workbench
 from tfidf_cli.api.writing import Writing
+from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Observer
-from tfidf_cli.store.directory import Directory
-from tfidf_cli.store.home import FOLDER, Home
+from tfidf_cli.search.hits import Results
+from tfidf_cli.store.home import FOLDER
 
 if TYPE_CHECKING:
+    from tfidf_cli.api.shares import SharedSearcher
     from tfidf_cli.indexing.check import Checked
+    from tfidf_cli.search.explain import Explanation, Profile
 
 
 class Index(Workbench, Searching, Writing):
     """An index on disk, or several searched as one. It never prints or exits, and raises only `TfidfError`s."""
+
+    def search_many(
+        self, queries: Iterable[str], scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]
+    ) -> list[Results]:
+        """The results of each query in turn. An empty one has no hits. On a cluster they share their rounds."""
+        if self.cluster is None or any(shard.has_suspects for shard in self.shards):
+            return super().search_many(queries, scheme, limit, **filters)
+        texts = [query if query.strip() else "." for query in queries]
+        return self._shared().search_many(texts, scheme, search_options(limit, filters))
+
+    @overload
+    def explain(self, doc: PathLike, query: None = None, scheme: str | None = None, limit: int = 20) -> "Profile": ...
+    @overload
+    def explain(
+        self, doc: PathLike, query: str, scheme: str | None = None, limit: int = 20, **filters: Unpack[Filters]
+    ) -> "Explanation": ...
+    def explain(
+        self,
+        doc: PathLike,
+        query: str | None = None,
+        scheme: str | None = None,
+        limit: int = 20,
+        **filters: Unpack[Filters],
+    ) -> "Profile | Explanation":
+        """With a query, the document's rank and the arithmetic of its score. Without, its `limit` heaviest terms."""
+        is_local = self.stats == "local" and len(self.shards) > 1
+        if query is None:
+            if not is_local:
+                return super().explain(doc, None, scheme, limit)
+            from tfidf_cli.search.explain import explain_weights
+
+            searcher, target = self.locate(doc)
+            shares = cast("SharedSearcher", searcher).shares
+            shard = shares.shard_of_row(target.document)
+            own = target._replace(document=target.document - shares.row_bases[shard])
+            return explain_weights(shares.alone[shard], own, scheme, limit)
+        explanation = super().explain(doc, query, scheme, limit, **filters)
+        if not is_local:
+            return explanation
+        shares, hit = self._shared().shares, explanation.hit
+        context = shares.by_itself(shares.shard_of(hit.chunk), hit.context.plan, hit.context.scheme)
+        # The other notes set a term's df against the N of the whole.
+        return explanation._replace(constants=context.ranker.constants(), notes=explanation.results.notes)
 
     @classmethod
     def check(
@@ -25,18 +74,16 @@ class Index(Workbench, Searching, Writing):
 
         `found` says that the path was not named by the user, as with `Index.find`.
         """
-        from tfidf_cli.indexing.check import check, drop_damage
-        from tfidf_cli.indexing.local import LocalIndex
+        from tfidf_cli.api.checking import check_folder
 
-        home = Home.at(path, found)
-        if not repair:
-            return check(Directory(home.path))
-        checked, records = drop_damage(Directory(home.path), observer or Observer())
+        home = home_at(path, found)
+        checked, records = check_folder(home, repair, observer or Observer())
         if not checked.repaired:
             return checked
         index = cls([LocalIndex(home)], home, observer)
         if records:
-            index.add_records(records)
+            # Records reach a shard through its head.
+            (cls.open(os.path.dirname(home.path)) if home.shard[1] > 1 else index).add_records(records)
         missing = index.add_paths().missing
         return checked._replace(
             lost=checked.lost + [f"anything damaged from {source}, until it is back" for source in missing]

@@ -1,18 +1,40 @@
-"""Changing an index. Each call is one atomic commit, and waits for any other writer."""
+"""Changing an index. Each call is one atomic commit, or one for each shard, and waits for any other writer."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from tfidf_cli.api.base import IndexBase, PathLike
-from tfidf_cli.errors import InputError
+from tfidf_cli.api.base import IndexBase, PathLike, require_job_count, require_shard_count
+from tfidf_cli.api.folder import IndexFolder
+from tfidf_cli.errors import InputError, WriteError
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.scoring.scheme import parse_scheme
+from tfidf_cli.store.home import Home, relative_path
 from tfidf_cli.store.manifest import Settings, Source
 
 if TYPE_CHECKING:
+    from tfidf_cli.api.sharding import Sharding
     from tfidf_cli.indexing.changes import Transaction
+
+
+def describe_sources(
+    home: Home,
+    paths: PathLike | Iterable[PathLike],
+    *,
+    records: bool = False,
+    globs: Iterable[str] = (),
+    hidden: bool = False,
+    no_ignore: bool = False,
+    follow: bool = False,
+) -> list[Source]:
+    """Raises InputError for a path or glob that is not usable. It changes nothing, and needs no index."""
+    from tfidf_cli.indexing.changes import describe_source
+    from tfidf_cli.sources.globs import glob_filter
+
+    options = Source("", records, _listed(globs), hidden, no_ignore, follow)
+    glob_filter(options.globs)
+    return [describe_source(home, path, options) for path in _listed_paths(paths)]
 
 
 class Writing(IndexBase):
@@ -26,59 +48,102 @@ class Writing(IndexBase):
         no_ignore: bool = False,
         follow: bool = False,
         settings: Settings | None = None,
+        shards: int | None = None,
         rebuild: bool = False,
         jobs: int | None = None,
     ) -> Report:
         """Add folders or files as sources, and bring the whole index up to date. No deleted text is left in it.
 
-        With `records`, each line of the files is a document. New `settings` index everything again.
+        With `records`, each line of the files is a document. New `settings` or `shards` index everything again.
         """
-        from tfidf_cli.indexing.changes import describe_source
-
-        options = Source("", records, _listed(globs), hidden, no_ignore, follow)
-        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        sources = [describe_source(self.home, path, options) for path in listed]
-        with self._changing(jobs, purge=True, resume=not rebuild) as change:
-            change.add_sources(sources)
-            change.configure(settings or change.writer.manifest.settings, rebuild)
-            return change.follow_disk()
+        require_shard_count(shards)
+        sources = describe_sources(
+            self.home, paths, records=records, globs=globs, hidden=hidden, no_ignore=no_ignore, follow=follow
+        )
+        with self._writing(jobs, may_be_a_shard=not (sources or settings or shards)) as folder:
+            if shards not in (None, folder.manifest.shards):
+                return self._sharding(folder, jobs).reshard(shards or 1, sources, settings)
+            if not folder.is_sharded and self.cluster is None:
+                with self._head(folder, jobs, purge=True, resume=not rebuild) as change:
+                    change.add_sources(sources)
+                    change.configure(settings or change.writer.manifest.settings, rebuild)
+                    return change.follow_disk()
+            with self._head(folder, jobs) as change:
+                change.add_sources(sources)
+                if folder.is_sharded and settings:
+                    change.writer.manifest = change.writer.manifest._replace(settings=settings)
+            return self._sharding(folder, jobs).update(settings, rebuild)
 
     def add_records(self, records: Iterable[Mapping[str, object]], *, jobs: int | None = None) -> Report:
         """Add records, or replace those with the same id. If one is not valid, none is added."""
         from tfidf_cli.indexing.records import add_records
 
-        with self._changing(jobs) as change:
-            return add_records(change.writer, [records] if isinstance(records, Mapping) else records)
+        listed = [records] if isinstance(records, Mapping) else records
+        with self._writing(jobs) as folder:
+            if folder.is_sharded:
+                return self._sharding(folder, jobs).add_records(listed)
+            with self._head(folder, jobs) as change:
+                return add_records(change.writer, listed)
 
     def delete_records(self, ids: str | Iterable[str]) -> int:
         """Delete records and their text. Returns how many there were."""
-        with self._changing(purge=True) as change:
-            return change.delete_records(_listed(ids))
+        with self._writing(may_be_a_shard=True) as folder:
+            if folder.is_sharded:
+                return self._sharding(folder).delete_records(_listed(ids))
+            with self._head(folder, purge=True) as change:
+                return change.delete_records(_listed(ids))
 
     def remove(self, paths: PathLike | Iterable[PathLike]) -> Report:
         """Drop sources, and their text."""
-        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        with self._changing(purge=True, resume=True) as change:
-            removed = change.remove_sources([self.home.name_of(path) for path in listed])
-            report = change.follow_disk()
-            return report._replace(removed=report.removed + removed)
+        with self._writing() as folder:
+            with self._head(folder, purge=True, resume=True) as change:
+                removed = change.remove_sources([self.home.name_of(path) for path in _listed_paths(paths)])
+                if not folder.is_sharded:
+                    report = change.follow_disk()
+                    return report._replace(removed=report.removed + removed)
+            return self._sharding(folder).update()
 
     def set_default_scheme(self, scheme: str | None) -> None:
         name = scheme and parse_scheme(scheme).name
-        with self._changing() as change:
+        with self._writing() as folder, self._head(folder) as change:
             change.writer.manifest = change.writer.manifest._replace(scheme=name)
 
     @contextmanager
-    def _changing(self, jobs: int | None = None, purge: bool = False, resume: bool = False) -> "Iterator[Transaction]":
-        if len(self.shards) > 1:
+    def _writing(self, jobs: int | None = None, may_be_a_shard: bool = False) -> Iterator[IndexFolder]:
+        if len(self._folders) > 1:
             raise InputError("Several indexes are open as one, and it isn't clear which to change.", "Name just one.")
-        if jobs is not None and jobs < 1:
-            raise InputError(f"{jobs} is not a number of jobs.", "Give 1 or more.")
+        if self.home.shard[1] > 1 and not may_be_a_shard:
+            raise InputError(
+                f"{relative_path(self.path)} is one shard, whose sources and settings are those of its index.",
+                f"Make the change in {relative_path(os.path.dirname(self.path))}.",
+            )
+        require_job_count(jobs)
         with self._lock:
-            with self.shards[0].changing(self.observer, processes=jobs, purge=purge, resume=resume) as change:
-                yield change
+            self._folders[0].reload()
+            yield self._folders[0]
             self._changed()
+
+    @contextmanager
+    def _head(
+        self, folder: IndexFolder, jobs: int | None = None, purge: bool = False, resume: bool = False
+    ) -> "Iterator[Transaction]":
+        from tfidf_cli.api.sharding import sweep_shards
+
+        with folder.head.changing(self.observer, processes=jobs, purge=purge, resume=resume) as change:
+            if change.writer.manifest.shards != folder.manifest.shards:
+                raise WriteError("Another tfidf has just changed the number of shards.", "Try again.")
+            sweep_shards(change)
+            yield change
+
+    def _sharding(self, folder: IndexFolder, jobs: int | None = None) -> "Sharding":
+        from tfidf_cli.api.sharding import Sharding
+
+        return Sharding(folder, self.observer, self.cluster, jobs)
 
 
 def _listed(values: str | Iterable[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _listed_paths(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths

@@ -12,9 +12,17 @@ from tfidf_cli.cli.progress import Reporter, note_refresh
 
 if TYPE_CHECKING:
     from tfidf_cli.api.index import Index
+    from tfidf_cli.cluster import Cluster
 
 index_option = click.option(
-    "--index", "index_paths", metavar="DIR", multiple=True, help="Use this index rather than the nearest .tfidf."
+    "--index",
+    "index_paths",
+    metavar="DIR",
+    multiple=True,
+    help="Use this index rather than the nearest .tfidf. Several are searched as one.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Do the shards' work on this Dask cluster. Needs the extra `cluster`."
 )
 
 
@@ -23,22 +31,40 @@ def named_indexes(index_paths: tuple[str, ...]) -> list[str]:
     return list(index_paths) or [path for path in os.environ.get("TFIDF_INDEX", "").split(os.pathsep) if path]
 
 
+def connect(scheduler: str | None) -> "Cluster | None":
+    """The connection lasts until the command ends."""
+    if scheduler is None:
+        return None
+    import logging
+
+    from tfidf_cli.cluster import Cluster
+
+    # Dask logs a traceback for each failure that we report in a line.
+    logging.disable()
+    context = click.get_current_context()
+    context.call_on_close(lambda: logging.disable(logging.NOTSET))
+    return context.with_resource(Cluster(scheduler))
+
+
 class Opener(NamedTuple):
     """Call it for the index, fresh unless the user opted out."""
 
     paths: list[str]  # none means the nearest index
     refresh: bool
+    scheduler: str | None = None
+    stats: str = "global"
 
     def __call__(self) -> "Index":
         # A resident watcher runs commands with a function of its own as the context's object.
         resident: Callable[[Opener], Index] | None = click.get_current_context().obj
-        return resident(self) if resident else self.open()
+        return resident(self) if resident and self.scheduler is None and self.stats == "global" else self.open()
 
     def open(self) -> "Index":
         from tfidf_cli.api.index import Index
 
         with Reporter() as reporter:
-            index = Index.open(self.paths, observer=reporter) if self.paths else Index.find(observer=reporter)
+            how: dict[str, Any] = {"stats": self.stats, "cluster": connect(self.scheduler), "observer": reporter}
+            index = Index.open(self.paths, **how) if self.paths else Index.find(**how)
             if self.refresh:
                 note_refresh(index.refresh())
         return index
@@ -47,9 +73,21 @@ class Opener(NamedTuple):
 def reads_index(function: Command) -> Command:
     """Gives the command `open_index`, an `Opener`."""
 
-    @stacked(index_option, click.option("--no-refresh", is_flag=True, help="Don't look for changed files first."))
+    @stacked(
+        index_option,
+        click.option("--no-refresh", is_flag=True, help="Don't look for changed files first."),
+        click.option(
+            "--stats",
+            type=click.Choice(["global", "local"]),
+            default="global",
+            help="Score by the N and df of all shards, or each by its own. Default: global.",
+        ),
+        scheduler_option,
+    )
     @wraps(function)
-    def command(*, index_paths: tuple[str, ...], no_refresh: bool, **others: Any) -> Any:
-        return function(open_index=Opener(named_indexes(index_paths), not no_refresh), **others)
+    def command(
+        *, index_paths: tuple[str, ...], no_refresh: bool, scheduler: str | None, stats: str, **others: Any
+    ) -> Any:
+        return function(open_index=Opener(named_indexes(index_paths), not no_refresh, scheduler, stats), **others)
 
     return command

@@ -1,16 +1,15 @@
 """`tfidf index`."""
 
-import os
 import time
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tfidf_cli.cli.opening import index_option, named_indexes
+from tfidf_cli.cli.opening import connect, index_option, named_indexes, scheduler_option
 from tfidf_cli.cli.options import jobs_option, json_option, settings_options
 from tfidf_cli.cli.progress import Reporter, changes_in, note_missing
 from tfidf_cli.errors import IndexExistsError, InputError, NoIndexError
-from tfidf_cli.render.text import note, print_json
+from tfidf_cli.render.text import counted, note, print_json
 
 if TYPE_CHECKING:
     from tfidf_cli.api.index import Index
@@ -28,7 +27,13 @@ _LISTED_BAD_LINES = 5
 @click.option("--no-ignore", is_flag=True, help="Disregard .gitignore and other ignore files.")
 @click.option("--follow", is_flag=True, help="Follow symlinks.")
 @click.option("--rebuild", is_flag=True, help="Read every file again.")
-@click.option("--semantic", is_flag=True, help="Also embed every chunk, for search --semantic.")
+@click.option(
+    "--semantic/--no-semantic",
+    default=None,
+    help="Also embed every chunk, for search --semantic; or delete the vectors.",
+)
+@click.option("--shards", type=int, metavar="N", help="Spread the documents over N shards. Default: 1.")
+@scheduler_option
 @jobs_option
 @index_option
 @json_option
@@ -36,7 +41,9 @@ def command(
     paths: tuple[str, ...],
     settings: dict[str, Any],
     rebuild: bool,
-    semantic: bool,
+    semantic: bool | None,
+    shards: int | None,
+    scheduler: str | None,
     jobs: int | None,
     index_paths: tuple[str, ...],
     as_json: bool,
@@ -44,42 +51,55 @@ def command(
 ) -> None:
     """Add folders or files as sources, and bring the whole index up to date.
 
-    Options are remembered. --chunk, --language and --stopwords belong to the whole index, and changing one indexes it
-    again. --records, --glob, --hidden, --no-ignore and --follow belong to the paths named with them.
+    Options are remembered. --chunk, --language, --stopwords and --shards belong to the whole index, and changing one
+    indexes it again. --records, --glob, --hidden, --no-ignore and --follow belong to the paths named with them.
+    --jobs, --rebuild and --scheduler count only this once.
     """
-    from tfidf_cli.api.base import make_settings
+    from tfidf_cli.api.base import make_settings, require_shard_count
+    from tfidf_cli.api.writing import describe_sources
+    from tfidf_cli.store.home import FOLDER, Home, find_index
 
     started = time.monotonic()
     if not paths and any(source_options.values()):
         raise InputError(
             "Those options belong to a source, and none was named.", "Name it too, as in: tfidf index . --hidden"
         )
-    for path in paths:
-        if not os.path.exists(path):
-            raise InputError(f"Can't index {path}: there is no such file or folder.", "Check the path.")
+    named = named_indexes(index_paths)
+    place = named[0] if named else find_index() or FOLDER
+    # Whatever can be refused is refused before an index is made.
+    require_shard_count(shards)
+    describe_sources(Home.at(place), paths, **source_options)
+    if semantic:
+        from tfidf_cli.semantic.locating import obtain
+
+        obtain(None)
     with Reporter() as reporter:
-        index = _open_or_create(named_indexes(index_paths), bool(paths), settings, reporter)
+        how = {"cluster": connect(scheduler), "observer": reporter}
+        index = _open_or_create(named, place if paths else None, settings | {"shards": shards or 1}, how)
+        keeps_vectors = index.is_embedded if semantic is None else semantic
         wanted = make_settings(**index.settings._asdict() | settings) if settings else None
-        report = index.add_paths(paths, settings=wanted, rebuild=rebuild, jobs=jobs, **source_options)
-        if semantic or index.is_embedded:
-            index.embed()
+        report = index.add_paths(paths, settings=wanted, shards=shards, rebuild=rebuild, jobs=jobs, **source_options)
+        if keeps_vectors:
+            index.embed(jobs=jobs)
+        elif semantic is False:
+            index.drop_vectors()
     _summarize(index, report, time.monotonic() - started, as_json)
 
 
-def _open_or_create(named: list[str], may_create: bool, settings: dict[str, Any], reporter: Reporter) -> "Index":
+def _open_or_create(named: list[str], place: str | None, settings: dict[str, Any], how: dict[str, Any]) -> "Index":
+    """`place` is where an index may be made if there is none."""
     from tfidf_cli.api.index import Index
-    from tfidf_cli.store.home import FOLDER, find_index
 
     def existing() -> Index:
-        return Index.open(named, observer=reporter) if named else Index.find(observer=reporter)
+        return Index.open(named, **how) if named else Index.find(**how)
 
     try:
         return existing()
     except NoIndexError:
-        if not may_create or len(named) > 1:
+        if place is None or len(named) > 1:
             raise
     try:
-        return Index.create(named[0] if named else find_index() or FOLDER, observer=reporter, **settings)
+        return Index.create(place, **settings, **how)
     except IndexExistsError:
         return existing()  # another process has just made it
 
@@ -88,17 +108,28 @@ def _summarize(index: "Index", report: "Report", seconds: float, as_json: bool) 
     from tfidf_cli.store.home import relative_path
 
     statistics, place = index.searcher.statistics, relative_path(index.path)
-    documents, chunks = statistics.document_count, statistics.chunk_count
+    documents, chunks, shards = statistics.document_count, statistics.chunk_count, len(index.shards)
     note_missing(report)
     bad_lines = [skip for skip in report.skipped if skip.reason.startswith("line ")]
     for path, reason in bad_lines[:_LISTED_BAD_LINES]:
         note(f"{path}, {reason}")
     if as_json:
         skipped = [skip._asdict() for skip in report.skipped]
-        print_json({"index": place, "documents": documents, "chunks": chunks, **report._asdict(), "skipped": skipped})
+        print_json(
+            {
+                "index": place,
+                "documents": documents,
+                "chunks": chunks,
+                "shards": shards,
+                **report._asdict(),
+                "skipped": skipped,
+            }
+        )
         return
     changes = changes_in(report) or "nothing changed"
     hint = " See `tfidf status --skipped`." if report.skipped else ""
-    note(f"{place}: {documents:,} documents in {chunks:,} chunks ({changes}) in {seconds:.1f} s.{hint}")
+    spread = f" on {shards:,} shards" if shards > 1 else ""
+    size = f"{counted(documents, 'document')} in {counted(chunks, 'chunk')}{spread}"
+    note(f"{place}: {size} ({changes}) in {seconds:.1f} s.{hint}")
     if not documents:
         note("No text was found. Name a folder with text files, or try --hidden or --no-ignore.")

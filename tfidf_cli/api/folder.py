@@ -1,0 +1,115 @@
+"""An index folder, and the shards that hold its documents.
+
+An ordinary index is its own only shard. A sharded one keeps just the sources and settings in its own manifest, the
+head, and has an ordinary index `shard-I-of-N` inside it for the documents whose key leaves the remainder I by N.
+"""
+
+import os
+import re
+from typing import TYPE_CHECKING, Protocol
+
+from tfidf_cli.errors import DamagedIndexError, NoIndexError
+from tfidf_cli.indexing.local import LocalIndex
+from tfidf_cli.indexing.report import Report
+from tfidf_cli.store.directory import MANIFEST, damaged
+from tfidf_cli.store.home import Home
+from tfidf_cli.store.manifest import Manifest
+
+if TYPE_CHECKING:
+    from tfidf_cli.api.sharding import Order
+    from tfidf_cli.api.shares import SharedSearcher, Shares
+
+SHARD_NAME = r"shard-(0|[1-9][0-9]*)-of-([1-9][0-9]*)"
+
+
+class Workers(Protocol):
+    """Other processes that see the same storage, and do the shards' work. `tfidf_cli.cluster.Cluster` is one."""
+
+    def update(self, orders: "list[Order]") -> list[Report]: ...
+
+    def searcher(self, shares: "Shares") -> "SharedSearcher": ...
+
+
+def home_at(path: str | os.PathLike[str], found: bool = False) -> Home:
+    """The home of an index, or of one shard, which then keeps to its share and names files as its head does."""
+    home = Home.at(path, found)
+    real = os.path.realpath(home.path) if os.path.islink(home.path) else home.path
+    head, name = os.path.split(real)
+    match = name.startswith("shard-") and re.fullmatch(SHARD_NAME, name)
+    if match and os.path.isfile(os.path.join(head, MANIFEST)):
+        return Home(real, os.path.dirname(head), found, (int(match[1]), int(match[2])))
+    return home
+
+
+def shard_homes(head: Home, count: int) -> list[Home]:
+    return [
+        head._replace(path=os.path.join(head.path, f"shard-{number}-of-{count}"), shard=(number, count))
+        for number in range(count)
+    ]
+
+
+def open_shard(home: Home, head: Manifest) -> LocalIndex:
+    # The head may have come with a cloned repository, and we write to its shards.
+    if os.path.islink(home.path):
+        raise damaged(home.path, "is a symlink, which could lead anywhere")
+    try:
+        shard = LocalIndex(home)
+    except (NoIndexError, OSError) as error:
+        raise unreadable_shard(home, error) from error
+    remainder, divisor = home.shard
+    if shard.generation.manifest.token != head.token or any(
+        segment.column("row.key").item(0) % divisor != remainder for segment in shard.generation.segments
+    ):
+        raise damaged(home.path, "holds another shard or index")
+    return shard
+
+
+def unreadable_shard(home: Home, error: NoIndexError | OSError) -> DamagedIndexError:
+    reason = getattr(error.__cause__ or error, "strerror", None) or error
+    return DamagedIndexError(
+        f"Can't read the shard {home.path}: {reason}.",
+        "Bring it back, or run `tfidf check --repair` to build it again.",
+    )
+
+
+class IndexFolder:
+    """Not for use by several threads at once."""
+
+    def __init__(self, head: LocalIndex) -> None:
+        self.head = head
+        self.shards: list[LocalIndex] = []
+        self.follow_head()
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.head.generation.manifest
+
+    @property
+    def is_sharded(self) -> bool:
+        return self.manifest.shards > 1
+
+    def reload(self) -> None:
+        """Move to the head's last commit, and the shards that it names."""
+        self.head.reload()
+        self.follow_head()
+
+    def follow_head(self) -> None:
+        while self.is_sharded:
+            manifest = self.manifest
+            if len(self.shards) == manifest.shards and self.shards[0].generation.manifest.token == manifest.token:
+                return
+            try:
+                self.shards = [open_shard(home, manifest) for home in shard_homes(self.head.home, manifest.shards)]
+            except DamagedIndexError:
+                # A writer deletes shards only after it has committed a head without them.
+                self.head.reload()
+                if self.manifest.commit == manifest.commit:
+                    raise
+        self.shards = [self.head]
+
+    def reload_shards(self) -> None:
+        for shard in self.shards:
+            try:
+                shard.reload()
+            except (NoIndexError, OSError) as error:
+                raise unreadable_shard(shard.home, error) from error
