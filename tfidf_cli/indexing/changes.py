@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from tfidf_cli.errors import InputError
+from tfidf_cli.errors import InputError, TfidfError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.report import Observer, Report
 from tfidf_cli.indexing.scan import Scan, scan
-from tfidf_cli.indexing.update import Update, forget_files
+from tfidf_cli.indexing.update import update
 from tfidf_cli.indexing.versions import READERS_VERSION, analysis_versions
 from tfidf_cli.indexing.writer import Writer, interrupted_build, locked, sweep
 from tfidf_cli.store.catalog import SourceCatalog
@@ -55,7 +55,7 @@ class Transaction:
                 if name in missing:
                     writer.catalog[name] = known._replace(states=np.zeros_like(known.states), tails={})
                 else:
-                    forget_files(writer, name, writer.catalog.pop(name).files)
+                    writer.delete_files(name, writer.catalog.pop(name).files)
         if reanalyze or rebuild:
             writer.drop_empty_segments()
             writer.rewrite([[name] for name in writer.segments])
@@ -65,7 +65,12 @@ class Transaction:
         """Add them, or give new options to those of the same name."""
         writer = self.writer
         before = {source.name: source for source in writer.manifest.sources}
-        after = dict(before)
+        after, sources = dict(before), list(sources)
+        # An interrupted build is often of the wrong folder, so naming other paths abandons it.
+        wanted = {source.name for source in (*self.generation.manifest.sources, *sources)} if sources else before
+        for name in before.keys() - wanted:
+            del after[name]
+            self._forget_source(name)
         for source in sources:
             after[source.name] = source
             trust.grant(self.home, writer.manifest.token, source)
@@ -112,13 +117,13 @@ class Transaction:
         missing = [source.name for source in found.missing]
         sources = [source._replace(missing=source.name in missing) for source in writer.manifest.sources]
         writer.manifest = writer.manifest._replace(sources=tuple(sources))
-        report = Update(self.home, writer).apply(found.changes) if found.changes else Report()
+        report = update(self.home, writer, found.changes) if found.changes else Report()
         paths = tuple(relative_path(self.home.path_of(name)) for name in missing)
         return report._replace(missing=paths, reanalyzed=self.reanalyzed)
 
     def _forget_source(self, name: str) -> int:
         files = self.writer.catalog.pop(name, SourceCatalog.empty()).files
-        forget_files(self.writer, name, files)
+        self.writer.delete_files(name, files)
         return len(files)
 
     def _set_sources(self, sources: Iterable[Source]) -> None:
@@ -151,7 +156,8 @@ def transaction(
             change.writer.compact(purge)
             change.generation = change.writer.commit(committed)
         except BaseException:
-            _tidy_after_failure(directory)
+            with suppress(OSError, TfidfError):  # which would hide the failure itself
+                _tidy_after_failure(directory)
             raise
 
 

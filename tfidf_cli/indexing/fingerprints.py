@@ -17,17 +17,18 @@ _COARSE_TICK_NS = 2_100_000_000  # file systems that keep whole seconds; FAT kee
 _READ_SIZE = 1 << 20
 
 
-def settled_signature(stat: os.stat_result | None) -> int:
+def settled_signature(stat: os.stat_result | None, read_since: int | None = None) -> int:
     """A number that will differ after any later change.
 
     A change in the same clock tick would leave the times as they are, so a file that recent gets UNSEEN instead,
-    and is compared by content next time.
+    and is compared by content next time. `read_since` is when its reading began, if that came before this call.
     """
     if stat is None:
         return ABSENT
     changed = stat.st_ctime_ns if os.name == "posix" else stat.st_mtime_ns
     tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
-    return UNSEEN if abs(time.time_ns() - changed) < tick else hash(IDENTITY(stat))
+    now = time.time_ns()
+    return UNSEEN if (read_since or now) - tick < changed < now + tick else hash(IDENTITY(stat))
 
 
 def stat_of(path: str) -> os.stat_result | None:

@@ -1,15 +1,16 @@
 """One index folder: its latest generation, kept in step with the disk."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tfidf_cli.arrays import distinct
+from tfidf_cli.arrays import Ints, distinct
 from tfidf_cli.errors import IndexVersionError, WriteError
 from tfidf_cli.indexing.fingerprints import digests, stat_of
+from tfidf_cli.indexing.repeats import Repeats
 from tfidf_cli.indexing.report import Observer, Report, Skip
 from tfidf_cli.indexing.scan import Scan, scan, walker_for
 from tfidf_cli.indexing.versions import analysis_versions, is_outdated
@@ -45,15 +46,9 @@ class LocalIndex:
         return bool(self._suspects)
 
     def members(self) -> list[Member]:
-        generation = self.generation
-        hidden = dict(self._left_out)
-        for source in generation.manifest.sources:
-            if source.missing and source.name in generation.catalog:
-                hidden[source.name] = generation.catalog[source.name].files
-        deleted = generation.deleted
-        for name, paths in hidden.items():
-            rows = rows_of_files(generation.segments, name, paths)
-            deleted = [distinct(np.append(some, more)) for some, more in zip(deleted, rows, strict=True)]
+        generation, deleted = self.generation, self._deleted_or_left_out()
+        if generation.manifest.has_repeats:
+            deleted = _with(deleted, Repeats(generation.segments, deleted, across=True).by_segment())
         return [
             Member(*pair, self.home, generation.directory) for pair in zip(generation.segments, deleted, strict=True)
         ]
@@ -124,12 +119,16 @@ class LocalIndex:
         return True
 
     def skipped(self) -> list[Skip]:
-        return [
-            Skip(relative_path(self.home.path_of(name_within(source, path))), reason)
-            for source, known in self.generation.catalog.items()
+        generation = self.generation
+        reasons = [
+            (name_within(source, path), reason)
+            for source, known in generation.catalog.items()
             for path, reasons in sorted(known.problems.items())
             for reason in reasons
         ]
+        if generation.manifest.has_repeats:
+            reasons += Repeats(generation.segments, self._deleted_or_left_out(), across=True).reasons()
+        return [Skip(relative_path(self.home.path_of(name)), reason) for name, reason in reasons]
 
     def why_absent(self, path: str) -> str | None:
         """Why a file is not in the index, if it lies in one of the sources. Follows the file's name."""
@@ -156,6 +155,17 @@ class LocalIndex:
                 return f"is not indexed: {rule}" if rule.startswith("its ") else f"is {rule}"
         return None
 
+    def _deleted_or_left_out(self) -> list[Ints]:
+        generation = self.generation
+        hidden = dict(self._left_out)
+        for source in generation.manifest.sources:
+            if source.missing and source.name in generation.catalog:
+                hidden[source.name] = generation.catalog[source.name].files
+        deleted = generation.deleted
+        for name, paths in hidden.items():
+            deleted = _with(deleted, rows_of_files(generation.segments, name, paths))
+        return deleted
+
     def _leave_out(self, found: Scan) -> None:
         """A copy of a project has new times on every file, so files of the same size are only read if they are hits."""
         catalog = self.generation.catalog
@@ -174,3 +184,7 @@ class LocalIndex:
                     else:
                         changed.append(within)
             self._left_out[source.name] = changed
+
+
+def _with(rows: list[Ints], more: Iterable[Ints]) -> list[Ints]:
+    return [distinct(np.append(*pair)) for pair in zip(rows, more, strict=True)]

@@ -6,7 +6,7 @@ from tfidf_cli.store.segment import MAX_CHUNKS
 
 _MOST_DELETED = 0.2
 _ALWAYS_MERGED = 256 << 10  # bytes of text that take less time to merge than to look up twice for long
-_GROWTH = 4  # each segment is kept this many times larger than all smaller ones together
+_GROWTH = 2  # each segment is kept this many times larger than all smaller ones together
 _LARGE_BYTES = 40 << 20
 
 
@@ -17,13 +17,16 @@ class Occupancy(NamedTuple):
     deleted_share: float  # by bytes or by rows, whichever is more
 
 
-def merge_groups(segments: list[Occupancy], purge: bool) -> list[list[str]]:
-    """The groups of segments that should each become one. With `purge`, no deleted text may remain."""
+def merge_groups(segments: list[Occupancy], added_bytes: int, purge: bool) -> list[list[str]]:
+    """The groups of segments that should each become one. With `purge`, no deleted text may remain.
+
+    Merging is in proportion to the text that a change has added, so a small change seldom costs much.
+    """
     small = [each for each in segments if each.live_bytes < _LARGE_BYTES and each.live_chunks < MAX_CHUNKS // 2]
     merged: list[str] = []
     size = chunks = 0
-    for each in sorted(small, key=lambda each: each.live_bytes):
-        if merged and (each.live_bytes > max(_ALWAYS_MERGED, _GROWTH * size) or size > _LARGE_BYTES):
+    for each in sorted(small, key=lambda each: each.live_bytes) if added_bytes else ():
+        if each.live_bytes > max(_ALWAYS_MERGED, _GROWTH * max(size, added_bytes)) or size > _LARGE_BYTES:
             break
         if chunks + each.live_chunks > MAX_CHUNKS:
             break

@@ -1,16 +1,14 @@
-"""Adding records, of which there is only ever one for each id."""
+"""Adding the records that come through the library."""
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from tfidf_cli.arrays import is_among, joined, offsets_of
 from tfidf_cli.errors import InputError
 from tfidf_cli.indexing.indexer import MAX_WHOLE_BYTES
 from tfidf_cli.indexing.jobs import BATCH_WEIGHT, Job
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.indexing.writer import Writer
-from tfidf_cli.store.segment import LIBRARY, Row, Segment
+from tfidf_cli.sources.text import clean_text
+from tfidf_cli.store.segment import Segment
 
 _RECORD_WEIGHT = 200
 
@@ -21,9 +19,16 @@ def add_records(writer: Writer, values: Iterable[object]) -> Report:
     for _ in writer.build(_jobs(values), None):
         pass
     new = list(writer.segments.values())[len(old) :]
-    replaced = len(delete_repeats(writer, old))
+    replaced = len(writer.delete_repeats({segment.name for segment in new}))
     size = sum(int(segment.bytes_per_row.sum()) for segment in new)
     return Report(added=sum(segment.row_count for segment in new) - replaced, changed=replaced, bytes_read=size)
+
+
+def stored_records(segment: Segment, rows: list[int]) -> Iterator[dict[str, str]]:
+    """These rows as records that can be added again."""
+    for row, piece in segment.pieces(rows):
+        text = piece.text.removeprefix(clean_text(f"{piece.title}\n") if piece.title else b"")
+        yield {"id": row.name, "title": piece.title, "text": text.decode()}
 
 
 def _jobs(values: Iterable[object]) -> Iterator[Job]:
@@ -46,32 +51,3 @@ def _jobs(values: Iterable[object]) -> Iterator[Job]:
             yield Job("records", (first, batch), size - _RECORD_WEIGHT * len(batch), size)
             batch, first, size = [], number, 0
     yield Job("records", (first, batch), size - _RECORD_WEIGHT * len(batch), size)
-
-
-def delete_repeats(writer: Writer, old: list[Segment]) -> list[tuple[Row, Row]]:
-    """Keep one live record for each id, and return each (deleted row, kept row).
-
-    A record given directly replaces what was there, and is replaced by a file that is read later. Among files the
-    last line wins, in the order of their names, so that the outcome is that of a fresh build.
-    """
-    segments = list(writer.segments.values())
-    rows = [writer.live_rows(segment) for segment in segments]
-    rows = [live[segment.array("row.part")[live] == 0] for segment, live in zip(segments, rows, strict=True)]
-    keys = joined([segment.array("row.key")[live] for segment, live in zip(segments, rows, strict=True)], np.uint64)
-    ordered = np.sort(keys)
-    repeated = is_among(keys, ordered[1:][ordered[1:] == ordered[:-1]]).nonzero()[0]
-    starts = offsets_of([len(live) for live in rows])
-
-    rivals: dict[int, list[tuple[tuple[int, str, int], Row, Segment, int]]] = {}
-    for position, owner in zip(repeated.tolist(), (starts.searchsorted(repeated, "right") - 1).tolist(), strict=True):
-        segment, number = segments[owner], int(rows[owner][position - starts[owner]])
-        row = segment.row(number)
-        standing = 1 if row.origin != LIBRARY else 0 if segment in old else 2
-        rivals.setdefault(int(keys[position]), []).append(((standing, row.origin, row.line), row, segment, number))
-    outcomes = []
-    for group in rivals.values():
-        *losers, (_, winner, _, _) = sorted(group, key=lambda rival: rival[0])
-        for _, row, segment, number in losers:
-            writer.deleted[segment.name][number] = True
-            outcomes.append((row, winner))
-    return outcomes

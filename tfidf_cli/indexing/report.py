@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tfidf_cli.store.home import relative_path
+
 
 class Observer:
     """Override these to follow a change as it runs. They are called in the thread that asked for the change."""
@@ -27,6 +29,26 @@ class Report(NamedTuple):
     missing: tuple[str, ...] = ()  # sources that have vanished or may not be read; they are left out of results
     reanalyzed: bool = False
     not_saved: str | None = None  # why changes on disk could not be indexed; hits in changed files are then left out
+
+
+class Tally:
+    """A report in the making."""
+
+    def __init__(self) -> None:
+        self.added = self.changed = self.removed = self.bytes_read = 0
+        self._skipped: list[Skip] = []
+
+    def count(self, is_new: bool, size: int) -> None:
+        self.added += is_new
+        self.changed += not is_new
+        self.bytes_read += size
+
+    def skip(self, path: str, reason: str) -> None:
+        self._skipped.append(Skip(relative_path(path), reason))
+
+    def report(self) -> Report:
+        skipped = sorted(self._skipped, key=lambda skip: skip.path)
+        return Report(self.added, self.changed, self.removed, self.bytes_read, tuple(skipped))
 
 
 def combined(reports: list[Report]) -> Report:

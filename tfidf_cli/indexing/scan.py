@@ -1,6 +1,7 @@
 """Finding what has changed on disk since the catalog was written, listing only the folders that need it."""
 
 import os
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -78,7 +79,10 @@ def _in_shard(home: Home, source: Source, path: str) -> bool:
 def _scan_file(root: str, source: Source, known: SourceCatalog, home: Home) -> Changes | None:
     if not _in_shard(home, source, "") or (known.files == [""] and signatures([root]) == [known.states[0, 0]]):
         return None
-    return Changes(source, known._replace(folders={}, rules={}), [""], [path for path in known.files if path])
+    problems = known.problems if known.files == [""] else {}
+    return Changes(
+        source, known._replace(folders={}, rules={}, problems=problems), [""], [path for path in known.files if path]
+    )
 
 
 def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCatalog) -> Changes | None:
@@ -89,6 +93,12 @@ def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCa
     stale = {folder for (folder, old), new in zip(known.folders.items(), folder_signatures, strict=True) if old != new}
     stale |= {folder for folder, rules in known.rules.items() if signatures(list(rules)) != list(rules.values())}
     stale |= {_parent(path) for path in edited}
+    if source.follow:
+        # A link's target can come into being with no change to the link's folder.
+        from tfidf_cli.sources.walk import DANGLING
+
+        dangling = [path for path, reasons in known.problems.items() if DANGLING in reasons]
+        stale |= {_parent(path) for path in dangling if os.path.exists(prefix + path)}
     if not stale and known.folders:
         return None
 
@@ -127,13 +137,14 @@ def _relist(walker: "Walker", stale: set[str], catalog: SourceCatalog) -> "Itera
             under_new_rules.add(folder)
         return folder in wanted or folder in under_new_rules or folder not in catalog.folders
 
+    started = time.time_ns()
     for listing in walker.walk(descend):
-        rules = {path: settled_signature(stat_of(path)) for path in listing.rule_files}
+        rules = {path: settled_signature(stat_of(path), started) for path in listing.rule_files}
         if rules != catalog.rules.pop(listing.folder, {}) or not all(rules.values()):
             under_new_rules.add(listing.folder)
         if rules:
             catalog.rules[listing.folder] = rules
-        catalog.folders[listing.folder] = settled_signature(listing.stat)
+        catalog.folders[listing.folder] = settled_signature(listing.stat, started)
         yield listing
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from operator import is_not
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from tfidf_cli.errors import IndexBusyError, TfidfError, WriteError
 from tfidf_cli.indexing import pool
 from tfidf_cli.indexing.jobs import Finished, Job
 from tfidf_cli.indexing.merging import Occupancy, merge_groups
+from tfidf_cli.indexing.repeats import Repeats, has_several_origins
 from tfidf_cli.indexing.report import Observer
-from tfidf_cli.store.catalog import write_catalog
+from tfidf_cli.store.catalog import Catalog, write_catalog
 from tfidf_cli.store.directory import LOCK, MANIFEST, Directory, holds_vectors, is_disposable, new_name
 from tfidf_cli.store.generation import Generation
 from tfidf_cli.store.manifest import RESUME, Manifest, SegmentEntry, new_token, publish, read_manifest
-from tfidf_cli.store.segment import LIBRARY, Segment
+from tfidf_cli.store.segment import LIBRARY, Segment, rows_of_files
 
 
 @contextmanager
@@ -23,8 +25,8 @@ def locked(directory: Directory, observer: Observer, wait: bool = True) -> Itera
     """Hold the writer lock, which the system releases if the process dies. Failures to write become WriteErrors."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(directory.path_of(LOCK), mode=0o600)
     try:
+        lock = FileLock(directory.plain_path(LOCK), mode=0o600)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -54,8 +56,10 @@ def interrupted_build(committed: Generation) -> Generation | None:
 
 def sweep(directory: Directory, keep: Collection[str]) -> None:
     """Delete those of our files that nothing needs any more. The caller holds the lock."""
-    for name in directory.names():
-        if is_disposable(name) and name not in keep:
+    if unneeded := [name for name in directory.names() if is_disposable(name) and name not in keep]:
+        # A writer that was stopped may have left a manifest that a power cut could still take back.
+        directory.sync_names()
+        for name in unneeded:
             directory.delete(name)
 
 
@@ -73,27 +77,44 @@ class Writer:
             self.deleted[segment.name] = np.zeros(segment.row_count, bool)
             self.deleted[segment.name][rows] = True
         self._processes = processes
-        self._saved_catalog = start.catalog
+        self._saved_catalog: Catalog | None = start.catalog
         self._synced = start.manifest.files()
         self._just_built: set[str] = set()
+        self._inherited = set(self.segments)
 
     def live_rows(self, segment: Segment) -> Ints:
         return (~self.deleted[segment.name]).nonzero()[0]
 
     def delete_documents(self, first_parts: dict[int, int], among: Iterable[Segment]) -> int:
-        """Delete the rows of the documents with these keys, each from the given part on. Returns how many."""
-        keys, count = np.fromiter(first_parts, np.uint64), 0
+        """Delete the rows of the documents with these keys, each from the given part on. Returns how many had any."""
+        keys, found = np.fromiter(first_parts, np.uint64), set()
         for segment in among if first_parts else ():
             row_keys, deleted = segment.array("row.key"), self.deleted[segment.name]
             rows = (is_among(row_keys, keys) & ~deleted).nonzero()[0]
             rows = rows[segment.array("row.part")[rows] >= [first_parts[key] for key in row_keys[rows].tolist()]]
             deleted[rows] = True
-            count += len(rows)
-        return count
+            found.update(row_keys[rows].tolist())
+        return len(found)
 
     def delete_origins(self, origins: list[str]) -> None:
         for segment in self.segments.values() if origins else ():
             self.deleted[segment.name][segment.rows_from(origins)] = True
+
+    def delete_files(self, source: str, paths: list[str]) -> None:
+        """Delete the documents that came from these files of a source."""
+        for name, rows in zip(self.segments, rows_of_files(self.segments.values(), source, paths), strict=True):
+            self.deleted[name][rows] = True
+
+    def delete_repeats(self, newer: Collection[str] = ()) -> Repeats:
+        """Keep only the latest record of each id and origin."""
+        repeats = Repeats(list(self.segments.values()), map(self.deleted.__getitem__, self.segments), False, newer)
+        for name, rows in zip(self.segments, repeats.by_segment(), strict=True):
+            self.deleted[name][rows] = True
+        return repeats
+
+    def repeats_across_origins(self) -> Repeats:
+        segments = list(self.segments.values()) if has_several_origins(self.segments.values()) else []
+        return Repeats(segments, [self.deleted[segment.name] for segment in segments], True)
 
     def build(self, jobs: Iterable[Job], total_size: int | None) -> Iterator[Finished]:
         """Do the jobs, and take in each segment as it is finished."""
@@ -129,17 +150,19 @@ class Writer:
     def compact(self, purge: bool) -> None:
         self.drop_empty_segments()
         candidates = [self._occupancy(segment) for segment in self.segments.values()]
+        added = sum(each.live_bytes + 1 for each in candidates if each.segment not in self._inherited)
         candidates = [each for each in candidates if each.segment not in self._just_built or each.deleted_share]
-        self.rewrite(merge_groups(candidates, purge))
+        self.rewrite(merge_groups(candidates, added, purge))
 
     def checkpoint(self) -> None:
         """Save the work so far for the next writer, in case this one is stopped. Readers don't see it."""
         self._publish(self._saved(), RESUME)
+        self._saved_catalog = None  # the update goes on editing it in place
 
-    def commit(self, committed: Generation) -> Generation:
+    def commit(self, committed: Generation, force: bool = False) -> Generation:
         """Publish the changes, if there are any, and delete the files that they made unneeded."""
-        manifest = self._saved()
-        if manifest == committed.manifest:
+        manifest = self._saved()._replace(has_repeats=bool(self.repeats_across_origins()))
+        if manifest == committed.manifest and not force:
             latest, caches = committed, [name for name in self.directory.names() if name.endswith(".cache")]
         else:
             manifest = manifest._replace(commit=new_token(), generation=manifest.generation + 1)
@@ -167,9 +190,12 @@ class Writer:
 
     def _saved(self) -> Manifest:
         """The manifest as it now stands, with the catalog written if it has changed."""
-        if [(name, id(known)) for name, known in self.catalog.items()] != [
-            (name, id(known)) for name, known in self._saved_catalog.items()
-        ]:
+        saved = self._saved_catalog
+        if (
+            saved is None
+            or list(saved) != list(self.catalog)
+            or any(map(is_not, saved.values(), self.catalog.values()))
+        ):
             name = new_name("catalog")
             write_catalog(self.directory, name, self.catalog)
             self.manifest, self._saved_catalog = self.manifest._replace(catalog=name), dict(self.catalog)
@@ -177,9 +203,8 @@ class Writer:
 
     def _entry(self, segment: Segment) -> SegmentEntry:
         deleted = self.deleted[segment.name].nonzero()[0].astype(np.uint16).tobytes()
-        return SegmentEntry(
-            segment.name, deleted, len(segment.rows_from([LIBRARY])) if LIBRARY in segment.origins else 0
-        )
+        records = segment.rows_from([LIBRARY]) if LIBRARY in segment.origins else np.zeros(0, np.intp)
+        return SegmentEntry(segment.name, deleted, int((~self.deleted[segment.name][records]).sum()))
 
     def _publish(self, manifest: Manifest, name: str) -> None:
         publish(self.directory, manifest, manifest.files() - self._synced, name)

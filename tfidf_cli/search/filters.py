@@ -44,7 +44,10 @@ def failed_tests(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, options: Op
             passing &= ~documents_with_all(snapshot, keys)
             yield f"has the word {text}, which --not excludes", passing
     if options.globs or options.since is not None:
-        passing &= documents_with(snapshot, [term.key for term in plan.terms])
+        # These tests cost time for each document, and without meaning only those with a query word can be listed.
+        passing &= (
+            snapshot.live_rows if options.semantic else documents_with(snapshot, [term.key for term in plan.terms])
+        )
     if options.globs:
         _keep_matching(snapshot, passing, options)
         yield "is left out by --glob", passing

@@ -8,6 +8,7 @@ from tfidf_cli.sources.globs import Globs
 from tfidf_cli.sources.ignore import MARKERS, Ignores, inherited
 
 NEVER_ENTERED = frozenset({".git", ".tfidf"})
+DANGLING = "a dangling symlink"
 
 
 class WalkOptions(NamedTuple):
@@ -164,7 +165,7 @@ class Walker:
         if target == place.real or target in place.ancestors:
             return "a symlink loop"
         if not os.path.exists(place.real + name):
-            return "a symlink loop" if os.path.islink(target[:-1]) else "a dangling symlink"
+            return "a symlink loop" if os.path.islink(target[:-1]) else DANGLING
         if not NEVER_ENTERED.isdisjoint(target.removeprefix(self._real_root).split("/")):
             return "a symlink into a folder that is never indexed"
         return None

@@ -5,10 +5,12 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from stat import S_ISREG
 
 from tfidf_cli.errors import DamagedIndexError
 
 MANIFEST = "manifest"
+MANIFEST_COPY = "manifest.copy"  # read only by a repair
 LOCK = "lock"
 GITIGNORE = ".gitignore"
 
@@ -16,6 +18,7 @@ _DISPOSABLE = r"[0-9a-f]{16}\.(?:segment|catalog|cache|tmp)|resume"
 _VECTORS = r"[0-9a-f]{16}(?:(?:-[0-9a-f]{16}){2}\.vectors|\.embedded)"
 # An index may come from a cloned repository, where any name could be a link to somewhere else.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_NOT_PLAIN = "Delete it, and run `tfidf check --repair`."
 
 
 def new_name(kind: str) -> str:
@@ -33,7 +36,7 @@ def holds_vectors(name: str) -> bool:
 
 
 def is_ours(name: str) -> bool:
-    return name in (MANIFEST, LOCK, GITIGNORE) or is_disposable(name) or holds_vectors(name)
+    return name in (MANIFEST, MANIFEST_COPY, LOCK, GITIGNORE) or is_disposable(name) or holds_vectors(name)
 
 
 def damaged(path: str, fault: str) -> DamagedIndexError:
@@ -80,14 +83,20 @@ class Directory:
 
     def delete(self, name: str) -> None:
         # Windows refuses while a reader has the file mapped. The next commit tries again.
-        with suppress(FileNotFoundError, PermissionError):
+        with suppress(FileNotFoundError, PermissionError, IsADirectoryError):
             os.unlink(self.path_of(name))
 
-    def _open(self, name: str) -> int:
+    def plain_path(self, name: str) -> str:
+        """The path of a file that, if it exists, is no link, folder or device."""
         path = self.path_of(name)
-        if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
-            raise damaged(path, "is not a plain file")
-        return os.open(path, os.O_RDONLY | _OPEN_FLAGS)
+        # One look, since a writer may delete the file between two.
+        with suppress(FileNotFoundError):
+            if not S_ISREG(os.lstat(path).st_mode):
+                raise DamagedIndexError(f"The index is damaged: {path} is not a plain file.", _NOT_PLAIN)
+        return path
+
+    def _open(self, name: str) -> int:
+        return os.open(self.plain_path(name), os.O_RDONLY | _OPEN_FLAGS)
 
 
 def _sync(path: str, flags: int) -> None:

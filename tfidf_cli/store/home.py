@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from tfidf_cli.errors import InputError, NoIndexError, WriteError
+from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, WriteError
 from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, Directory, is_ours
 from tfidf_cli.store.manifest import RESUME
 
@@ -81,8 +81,12 @@ def prepare_folder(directory: Directory) -> None:
                 f"{directory.path} holds other things, such as {min(others)}.",
                 "Name an empty or new folder for the index.",
             )
+        with suppress(FileNotFoundError):
+            if not directory.read(GITIGNORE):  # an earlier attempt was stopped midway
+                directory.delete(GITIGNORE)
         with suppress(FileExistsError):
             directory.write(GITIGNORE, [b"*\n"])
+            directory.sync_file(GITIGNORE)
         os.chmod(directory.path, 0o700)
     except OSError as error:
         raise WriteError(
@@ -94,5 +98,8 @@ def _is_index_file(directory: Directory, name: str) -> bool:
     """Fixed names such as `manifest` could be the user's own files, so those are judged by their content."""
     if name not in (MANIFEST, RESUME, LOCK, GITIGNORE):
         return is_ours(name)
-    start = directory.map(name)[:32]
+    try:
+        start = directory.map(name)[:32]
+    except DamagedIndexError:
+        return False
     return start in (b"", b"*\n") or b"tfidf-manifest" in start

@@ -3,9 +3,9 @@
 import os
 from typing import Any, NamedTuple
 
-from tfidf_cli.errors import NoIndexError
+from tfidf_cli.errors import DamagedIndexError, NoIndexError
 from tfidf_cli.store import columns
-from tfidf_cli.store.directory import MANIFEST, Directory, damaged, is_disposable, new_name
+from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, damaged, is_disposable, new_name
 
 RESUME = "resume"  # the manifest of a build in progress, which only the next writer reads
 DEFAULT_CHUNK = 200
@@ -51,6 +51,7 @@ class Manifest(NamedTuple):
     segments: tuple[SegmentEntry, ...] = ()
     catalog: str | None = None
     shards: int = 1  # above 1, the documents are in that many folders inside this one, which follow its sources
+    has_repeats: bool = False  # whether records of different origins share an id, so that readers must hide some
 
     def files(self) -> set[str]:
         return {entry.name for entry in self.segments} | ({self.catalog} if self.catalog else set())
@@ -59,9 +60,20 @@ class Manifest(NamedTuple):
 def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
     path = directory.path_of(name)
     try:
-        meta = columns.ColumnFile(directory.read(name), "manifest", path).meta
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise NoIndexError(f"There is no index in {directory.path}.", "Run `tfidf index PATH` to make one.") from error
+        file = columns.ColumnFile(directory.read(name), "manifest", path)
+        file.verify_all()
+        meta = file.meta
+    except (FileNotFoundError, NotADirectoryError, DamagedIndexError) as error:
+        # Without our copy beside it, a file of this name may be the user's own, and is nothing to be repaired.
+        if name == RESUME or not os.path.lexists(directory.path_of(MANIFEST_COPY)):
+            raise NoIndexError(
+                f"There is no index in {directory.path}.", "Run `tfidf index PATH` to make one."
+            ) from error
+        if isinstance(error, DamagedIndexError):
+            raise
+        if name in directory.names():  # the index has been created since
+            return read_manifest(directory, name)
+        raise damaged(path, "is missing") from error
     except OSError as error:
         raise NoIndexError(f"Can't read {path}: {error.strerror}.", "Only its owner can read an index.") from error
     try:
@@ -71,7 +83,7 @@ def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
             segments=tuple(SegmentEntry(**entry) for entry in meta["segments"]),
         )
         valid = _is_valid(manifest)
-    except (TypeError, KeyError):
+    except (TypeError, KeyError, ValueError):
         valid = False
     if not valid:
         raise damaged(path, "is not a valid manifest")
@@ -79,8 +91,8 @@ def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
 
 
 def _is_valid(manifest: Manifest) -> bool:
-    chunk, _, stopwords = manifest.settings
-    texts = [manifest.token, manifest.commit, manifest.scheme or "", *stopwords, *manifest.analysis]
+    chunk, language, stopwords = manifest.settings
+    texts = [manifest.token, manifest.commit, manifest.scheme or "", language or "", *stopwords, *manifest.analysis]
     texts += [text for source in manifest.sources for text in (source.name, *source.globs)]
     return (
         all(isinstance(text, str) and "\0" not in text for text in texts)
@@ -89,6 +101,9 @@ def _is_valid(manifest: Manifest) -> bool:
         and 0 < manifest.shards <= MAX_SHARDS
         and (chunk is None or (isinstance(chunk, int) and chunk > 0))
         and all(isinstance(entry.deleted, bytes) and len(entry.deleted) % 2 == 0 for entry in manifest.segments)
+        and len({source.name for source in manifest.sources}) == len(manifest.sources)
+        and all(isinstance(entry.records, int) for entry in manifest.segments)
+        and len(manifest.files()) == len(manifest.segments) + bool(manifest.catalog)
         and all(map(is_disposable, manifest.files()))
     )
 
@@ -103,15 +118,19 @@ def _as_map(manifest: Manifest) -> dict[str, Any]:
 
 def publish(directory: Directory, manifest: Manifest, new_files: set[str], name: str = MANIFEST) -> None:
     """Put `manifest` in force, or leave the previous one. The caller holds the writer lock."""
-    pending = new_name("tmp")
-    directory.write(pending, columns.encode("manifest", _as_map(manifest), {}))
-    for file in [*new_files, pending]:
+    pending = {target: new_name("tmp") for target in ([name, MANIFEST_COPY] if name == MANIFEST else [name])}
+    content = columns.encode("manifest", _as_map(manifest), {})
+    for file in pending.values():
+        directory.write(file, content)
+    for file in [*new_files, *pending.values()]:
         directory.sync_file(file)
     # Otherwise a power cut could keep the manifest and lose a file that it lists.
     directory.sync_names()
-    directory.replace(pending, name)
+    directory.replace(pending.pop(name), name)
     # Otherwise a commit that we reported as done could roll back, to files that we are about to delete.
     directory.sync_names()
+    for target, file in pending.items():
+        directory.replace(file, target)
 
 
 def new_token() -> str:

@@ -1,0 +1,74 @@
+"""Mending a damaged index: dropping the damaged files, and keeping what no source could give back."""
+
+import numpy as np
+
+from tfidf_cli.errors import DamagedIndexError, IndexVersionError
+from tfidf_cli.indexing.check import Checked, faults_in, file_count, manifest_or_copy
+from tfidf_cli.indexing.records import add_records, stored_records
+from tfidf_cli.indexing.report import Observer
+from tfidf_cli.indexing.writer import Writer, locked
+from tfidf_cli.store.directory import Directory
+from tfidf_cli.store.generation import Generation
+from tfidf_cli.store.home import name_within
+from tfidf_cli.store.manifest import SegmentEntry
+from tfidf_cli.store.segment import FILE, LIBRARY, Segment
+
+
+def drop_damage(directory: Directory, observer: Observer) -> Checked:
+    """Commit the index without its damaged files, and with the files that they held due to be read again."""
+    manifest_or_copy(directory)  # so that no lock is made in a folder that is no index
+    with locked(directory, observer):
+        manifest, faults = manifest_or_copy(directory)
+        faults |= faults_in(directory, manifest)
+        if not faults:
+            return Checked(file_count(manifest), [], [])
+        salvage = _Salvage(directory)
+        for entry in manifest.segments:
+            if entry.name in faults:
+                salvage.take(entry)
+        names = None if manifest.catalog in faults else salvage.names
+        segments = tuple(entry for entry in manifest.segments if entry.name not in faults)
+        sound = manifest._replace(segments=segments, catalog=None if names is None else manifest.catalog)
+        start = Generation(directory, sound)
+        writer = Writer(start, observer, None)
+        if names is None:
+            writer.delete_origins(list({origin for each in start.segments for origin in each.origins} - {LIBRARY}))
+        else:
+            for source, known in start.catalog.items():
+                states = known.states.copy()
+                states[[name_within(source, path) in names for path in known.files]] = 0
+                writer.catalog[source] = known._replace(states=states)
+        add_records(writer, salvage.records)
+        writer.drop_empty_segments()
+        writer.commit(start, force=True)
+        return Checked(file_count(manifest), list(faults.values()), salvage.lost, True)
+
+
+class _Salvage:
+    """What the sound blocks of damaged segments still tell."""
+
+    def __init__(self, directory: Directory) -> None:
+        self.names: set[str] | None = set()  # of the files that they held; None if that is not known
+        self.records: list[dict[str, str]] = []
+        self.lost: list[str] = []
+        self._directory = directory
+
+    def take(self, entry: SegmentEntry) -> None:
+        try:
+            segment = Segment(self._directory, entry.name)
+            live = sorted(set(range(segment.row_count)) - set(np.frombuffer(entry.deleted, np.uint16).tolist()))
+            rows = [(number, segment.row(number)) for number in live]
+        except (FileNotFoundError, DamagedIndexError, IndexVersionError):
+            self.names = None
+            if entry.records:
+                self.lost.append(f"the records in {entry.name} that were added through the library: {entry.records:,}")
+            return
+        for number, row in rows:
+            if row.origin != LIBRARY:
+                if self.names is not None:
+                    self.names.add(row.name if row.origin == FILE else row.origin)
+                continue
+            try:
+                self.records += stored_records(segment, [number])
+            except DamagedIndexError:
+                self.lost.append(f"the record {row.name}")
