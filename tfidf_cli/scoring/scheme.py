@@ -51,7 +51,10 @@ _SMART_KEYS = {
 }
 # The schemes that have a name of their own: how each is made, and its keys.
 NAMED: dict[str, tuple[Callable[..., Any], dict[str, _Key]]] = {
-    "blend": (Blend, dict.fromkeys(Blend._fields, _number(0, 100))),
+    "blend": (
+        Blend,
+        dict.fromkeys(Blend._fields, _number(0, 100)) | {"burst": _number(0, 2), "pieces": _number(0.01, 1)},
+    ),
     "bm25": (BM25, {"k1": _number(0, 1e6), "b": _number(0, 1)}),
 }
 

@@ -1,28 +1,26 @@
 """Ranking by `blend`: bound each document's score, then score only the chunks of those that can reach the top."""
 
-from typing import NamedTuple
+from bisect import bisect_left
+from math import prod
 
 import numpy as np
 
-from tfidf_cli.analysis import stopwords
-from tfidf_cli.analysis.analyzer import Analyzer, name_key
-from tfidf_cli.arrays import Floats, Ints, Mask, ranges
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.arrays import Ints, Mask
 from tfidf_cli.scoring import blend, bm25
 from tfidf_cli.scoring.factor import Factor, Part, TermScore
-from tfidf_cli.search.blend_documents import Documents
-from tfidf_cli.search.occurrences import candidate_spans
+from tfidf_cli.search.blend_counts import Counts, Saturation
+from tfidf_cli.search.blend_query import WeightedTerm, content_terms, weighted_terms
+from tfidf_cli.search.blend_wording import read_wording, written_part
 from tfidf_cli.search.ordering import SLACK, Ranked, best, cutoff
 from tfidf_cli.search.plan import Plan, QueryTerm
 from tfidf_cli.search.ranker import Ranker
 from tfidf_cli.search.statistics import Statistics
+from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.postings import DEFINES, HEADING, TITLE
 from tfidf_cli.store.snapshot import Snapshot
 
-
-class _Term(NamedTuple):
-    term: QueryTerm
-    idf: float
-    document_idf: float
+_Inputs = tuple[tuple[str, float], ...]
 
 
 class BlendRanker(Ranker):
@@ -32,131 +30,116 @@ class BlendRanker(Ranker):
         super().__init__(snapshot, statistics)
         self._model = model
         self._analyzer = analyzer
-        self._documents = Documents(snapshot, statistics)
-        is_whole = statistics.snapshot is snapshot
-        self._all_documents = self._documents if is_whole else Documents(statistics.snapshot, statistics)
+        self._counts = Counts(model, snapshot, statistics)
+        self._latest: tuple[Plan | None, list[WeightedTerm]] = (None, [])
 
     def terms(self, plan: Plan) -> tuple[QueryTerm, ...]:
-        return tuple(term for term in plan.terms if term.word not in stopwords.ENGLISH) or plan.terms
-
-    def _weighted(self, plan: Plan) -> list[_Term]:
-        chunks, documents = self.statistics.chunk_count, self.statistics.document_count
-        return [
-            _Term(
-                term,
-                float(bm25.idf(chunks, term.doc_freq)),
-                float(bm25.idf(documents, len(self._all_documents.postings(term.key).documents))),
-            )
-            for term in self.terms(plan)
-        ]
-
-    def _labels(self, term: QueryTerm) -> list[tuple[str, float, Ints]]:
-        postings, model = self.snapshot.postings, self._model
-        return [
-            ("heading", model.heading, postings(term.key, HEADING).arrays()[0]),
-            ("defines", model.defines, postings(name_key(term.word.encode()), DEFINES).arrays()[0]),
-        ]
+        return content_terms(plan, self._analyzer)
 
     def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
         snapshot, terms = self.snapshot, self._weighted(plan)
-        shared, bounds = np.zeros(snapshot.row_slots), np.zeros(snapshot.row_slots)
-        for term, idf, document_idf in terms:
-            documents, counts, best_in_chunk = self._documents.postings(term.key)
-            weights = self._documents.weigh(counts, documents)
-            shared[documents] += term.times * self._model.document * document_idf * weights
-            bounds[documents] += term.times * idf * best_in_chunk
-            documents, weights = self._documents.titles(term.key)
-            shared[documents] += term.times * self._model.title * document_idf * weights
-            for _, weight, chunks in self._labels(term):
-                bounds[snapshot.chunk_documents.take(chunks)] += term.times * weight * idf
-        waiting = (bounds > 0).nonzero()[0]
-        bounds = bounds.take(waiting) + shared.take(waiting)
+        bounds = self._counts.bounds(terms)
+        is_waiting = bounds > 0
+        if allowed is not None and len(allowed):
+            has_allowed = np.zeros(snapshot.row_slots, bool)
+            has_allowed[snapshot.row_documents[np.logical_or.reduceat(allowed, snapshot.row_chunks[:-1])]] = True
+            is_waiting &= has_allowed
+        waiting = is_waiting.nonzero()[0]
+        bounds = bounds.take(waiting)
         chunks, scores, batch = np.zeros(0, np.intp), np.zeros(0), 2 * limit
         while len(waiting):
-            is_next = bounds >= np.partition(bounds, -min(batch, len(bounds)))[-min(batch, len(bounds))]
-            more, their_scores = self._score(terms, waiting[is_next], allowed)
-            their_scores += shared.take(snapshot.chunk_documents.take(more))
+            is_next = bounds >= (np.partition(bounds, -batch)[-batch] if batch < len(bounds) else 0)
+            more, their_scores = self._counts.scores(terms, waiting[is_next])
+            if allowed is not None:
+                more, their_scores = more[kept := allowed.take(more)], their_scores[kept]
             chunks, scores = np.concatenate([chunks, more]), np.concatenate([scores, their_scores])
-            kept = ~is_next & (bounds >= cutoff(snapshot, chunks, scores, limit) * SLACK)
-            waiting, bounds, batch = waiting[kept], bounds[kept], 16 * batch
+            left = (~is_next & (bounds >= cutoff(snapshot, chunks, scores, limit) * SLACK)).nonzero()[0]
+            waiting, bounds, batch = waiting.take(left), bounds.take(left), 16 * batch
         return best(snapshot, chunks, scores, limit, per_document)
-
-    def _score(self, terms: list[_Term], documents: Ints, allowed: Mask | None) -> tuple[Ints, Floats]:
-        snapshot = self.snapshot
-        is_wanted = np.zeros(snapshot.row_slots, bool)
-        is_wanted[documents] = True
-        rows = is_wanted.take(snapshot.row_documents).nonzero()[0]
-        starts, stops = snapshot.row_chunks.take(rows), snapshot.row_chunks.take(rows + 1)
-        chunks, offsets = ranges(starts, stops - starts)
-
-        def within(posted: Ints) -> tuple[Ints, Ints]:
-            firsts = posted.searchsorted(starts)
-            sizes = posted.searchsorted(stops) - firsts
-            places = ranges(firsts, sizes)[0]
-            return places, posted.take(places) + (offsets[:-1] - starts).repeat(sizes)
-
-        scores, is_held = np.zeros(len(chunks)), np.zeros(len(chunks), bool)
-        for term, idf, _ in terms:
-            posted, counts = snapshot.postings(term.key).arrays()
-            places, slots = within(posted)
-            scores[slots] += term.times * idf * self._documents.weigh_chunks(counts.take(places), posted.take(places))
-            is_held[slots] = True
-            for _, weight, posted in self._labels(term):
-                scores[within(posted)[1]] += term.times * weight * idf
-        if allowed is not None:
-            is_held &= allowed.take(chunks)
-        return chunks[is_held], scores[is_held]
-
-    def _written(self, plan: Plan, chunk: int) -> set[int]:
-        terms = [term for term in self.terms(plan) if term.word.startswith(plan.prefixes)]
-        spans = candidate_spans(self.snapshot.text(chunk), self._analyzer, [term.term for term in terms]).spans
-        return {token.key for span in spans for token in span.tokens if token.word.startswith(plan.prefixes)}
 
     def rescore(self, plan: Plan, ranked: Ranked) -> list[float]:
         terms = self._weighted(plan)
-        scores = []
-        for score, chunk in ranked:
-            written = self._written(plan, chunk) if plan.prefixes else set()
-            scores.append(score + sum(t.times * self._model.exact * idf for t, idf, _ in terms if t.key in written))
+        wording = read_wording(self.snapshot, self._analyzer, terms, [chunk for _, chunk in ranked])
+        scores: list[float] = (wording.scores(self._model, terms) + [score for score, _ in ranked]).tolist()
         return scores
 
     def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
-        snapshot, model = self.snapshot, self._model
-        document = int(snapshot.chunk_documents[chunk])
-        first = int(snapshot.row_chunks[document])
-        written = self._written(plan, chunk) if rescored and plan.prefixes else set()
+        terms, model = self._weighted(plan), self._model
+        document = int(self.snapshot.chunk_documents[chunk])
+        rows = (self.snapshot.row_documents == document).nonzero()[0]
+        edges = self.snapshot.row_chunks.take(np.array([rows, rows + 1]))
+        wording = read_wording(self.snapshot, self._analyzer, terms, [chunk] if rescored else [])
         scores = []
-        for term, idf, document_idf in self._weighted(plan):
-            count = snapshot.postings(term.key).count_at(chunk)
-            documents, counts, _ = self._documents.postings(term.key)
-            in_title = snapshot.postings(term.key, TITLE).count_at(first)
-            total = counts[documents == document].sum()
-            rows = [
-                ("text", 1.0, idf, self._documents.weigh_chunks(np.array(count), np.array(chunk))),
-                ("document", model.document, document_idf, self._documents.weigh(total, np.array(document))),
-                ("title", model.title, document_idf, self._documents.weigh_titles(np.array(in_title), np.array(first))),
-                *((name, weight, idf, np.array(chunk in chunks)) for name, weight, chunks in self._labels(term)),
-                ("exact", model.exact, idf, np.array(term.key in written)),
-            ]
-            parts = tuple(
-                Part(
-                    name,
-                    term.times * weight * rarity * float(tf),
-                    term.times,
-                    weight * rarity * float(tf),
-                    (Factor("tf", "the times that it was typed", term.times),),
-                    (
-                        Factor("weight", name, weight),
-                        Factor("idf", bm25.IDF_FORMULA, rarity),
-                        Factor("tf", bm25.TF_FORMULA, float(tf)),
-                    ),
-                )
-                for name, weight, rarity, tf in rows
-                if tf or name == "text"
-            )
-            value = sum(part.value for part in parts)
-            scores.append(TermScore(term.word, term.term, count, term.doc_freq, value, parts, term.times))
+        for column, each in enumerate(terms):
+            term = each.term
+            count = self.snapshot.postings(term.key).count_at(chunk)
+            parts = [self._text_part(each, count, chunk), *self._counted_parts(each, chunk, document, edges)]
+            if rescored and (distance := int(wording.distances[0, column])) <= blend.WINDOW:
+                nearness = Factor("tf", blend.NEARNESS_FORMULA, float(blend.nearness(np.array(distance))))
+                parts.append(_part(each, "near", model.near, (nearness,), (("distance", distance),)))
+            if rescored and wording.is_written[0, column]:
+                parts.append(_part(each, *written_part(model, each)))
+            shown = (parts[0], *(part for part in parts[1:] if part.value))
+            value = sum(part.value for part in shown)
+            scores.append(TermScore(term.word, term.term, count, term.doc_freq, value, shown, term.times))
         return scores
 
     def constants(self) -> dict[str, float | str]:
-        return {"N": self.statistics.chunk_count, "avgdl": self._documents.mean_chunk_length}
+        return {"N": self.statistics.chunk_count, "burst": self._model.burst}
+
+    def _weighted(self, plan: Plan) -> list[WeightedTerm]:
+        latest, terms = self._latest
+        if latest is not plan:
+            terms = weighted_terms(self._model, plan, self._analyzer, self.statistics)
+            self._latest = (plan, terms)
+        return terms
+
+    def _text_part(self, each: WeightedTerm, count: int, chunk: int) -> Part:
+        """It alone spells out the query's weight, which every part shares."""
+        (factor,), (_, *inputs) = _saturated(self._counts.text, count, chunk)
+        query_factors = (
+            Factor("tf", blend.TYPED_FORMULA, blend.typed(each.term.times)),
+            Factor("idf", "that of the commonest word with its prefix" if each.prefix else bm25.IDF_FORMULA, each.idf),
+            Factor("bursty", blend.BURST_FORMULA, self._model.burstiness(each.occurrences, each.term.doc_freq)),
+            Factor("piece", "1" if each.piece == 1 else f"{each.piece:g} for a piece of an identifier", each.piece),
+        )
+        inputs.append(("cf", each.occurrences))
+        return Part(
+            "text", each.weight * factor.value, each.weight, factor.value, query_factors, (factor,), tuple(inputs)
+        )
+
+    def _counted_parts(self, each: WeightedTerm, chunk: int, document: int, edges: Ints) -> list[Part]:
+        """`edges` holds the first chunk of each of the document's rows, and below that the chunk after each."""
+        model, postings, key = self._model, self.snapshot.postings, each.term.key
+        first = int(self.snapshot.row_chunks[document])
+        parts = []
+        if count := sum(_count_between(postings(key), start, stop) for start, stop in edges.T.tolist()):
+            parts.append(_part(each, "document", model.document, *_saturated(self._counts.document, count, document)))
+        if count := postings(key, TITLE).count_at(first):
+            parts.append(_part(each, "title", model.title, *_saturated(self._counts.title, count, first)))
+        if postings(key, HEADING).count_at(chunk):
+            parts.append(_part(each, "heading", model.heading))
+        if each.name_share and postings(each.name_key, DEFINES).count_at(chunk):
+            share = Factor("share", blend.SHARE_FORMULA, each.name_share)
+            parts.append(_part(each, "defines", model.defines, (share,)))
+        return parts
+
+
+def _count_between(postings: PostingList, start: int, stop: int) -> int:
+    """A term's count in a range of chunks that lies within one segment."""
+    for base, chunks, counts in reversed(postings.runs):
+        if base <= start:
+            return int(counts[bisect_left(chunks.data, start - base) : bisect_left(chunks.data, stop - base)].sum())
+    return 0
+
+
+def _saturated(saturation: Saturation, count: int, number: int) -> tuple[tuple[Factor], _Inputs]:
+    value = float(saturation(np.array(count), np.array(number))) if count else 0.0
+    lengths = (("dl", int(saturation.lengths[number])), ("avgdl", saturation.mean_length))
+    return (Factor("tf", bm25.TF_FORMULA, value),), (("tf", count), *lengths, *saturation.model._asdict().items())
+
+
+def _part(each: WeightedTerm, name: str, weight: float, factors: tuple[Factor, ...] = (), inputs: _Inputs = ()) -> Part:
+    factors = (Factor("weight", name, weight), *factors)
+    product = prod(factor.value for factor in factors)
+    return Part(name, each.weight * product, each.weight, product, (), factors, inputs)

@@ -89,9 +89,7 @@ class Hit:
         from tfidf_cli.search.snippets import snippet
 
         plan, _, ranker, analyzer = self.context
-        shares = {term.stem: term.contribution for term in self.breakdown}
-        weights = {term.key: shares.get(term.term, 0.0) for term in ranker.terms(plan)}
-        return snippet(ranker.snapshot, analyzer, plan, self.chunk, weights)
+        return snippet(ranker, analyzer, plan, self.chunk)
 
     @cached_property
     def breakdown(self) -> list[TermScore]:

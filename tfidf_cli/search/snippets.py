@@ -1,15 +1,34 @@
 """Choosing the lines of a chunk that best answer a query, and marking the matches in them."""
 
 import re
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
 from tfidf_cli.analysis import scripts
-from tfidf_cli.analysis.analyzer import Analyzer
-from tfidf_cli.search.plan import Plan
+from tfidf_cli.analysis.analyzer import Analyzer, name_key
+from tfidf_cli.analysis.definitions import definitions
+from tfidf_cli.arrays import Floats, Ints, distinct
+from tfidf_cli.scoring.blend import plain_name_share
+from tfidf_cli.scoring.bm25 import idf
+from tfidf_cli.search.blend_query import content_terms, name_shares
+from tfidf_cli.search.occurrences import SpannedText
+from tfidf_cli.search.plan import Phrase, Plan, QueryTerm
+from tfidf_cli.search.ranker import Ranker
+from tfidf_cli.store.postings import DEFINES
 from tfidf_cli.store.snapshot import Snapshot
 
 MAX_SNIPPET = 240  # characters
-_LEAD = 40  # characters kept before the first match of a long line
+_MAX_LINES = 3
+_LEAD = 60  # characters kept before the first match of a long line
+_SURROUNDINGS = 1500  # bytes either side that say whether a passage is on the subject
+_MOST_TERMS = 32  # of those in the chunk, the rarest decide
+_BLOCK = 512  # spans that are searched for a phrase at a time
+_NAMED = plain_name_share(2)  # in a longer query, a plain word isn't taken for a name
+_MOST_BYTES = 4 * MAX_SNIPPET
+_RUN = r"[^\x00-\x22\x24-\x2a,/:-@\[-^`{-\x7f]+"  # a span; the class is negated because that compiles far faster
 
 
 class Snippet(NamedTuple):
@@ -18,23 +37,128 @@ class Snippet(NamedTuple):
     marks: tuple[tuple[int, int], ...]  # where each match starts and stops in `text`
 
 
-def snippet(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, chunk: int, weights: dict[int, float]) -> Snippet:
-    """`weights` says how much each term counts, by its key."""
-    lines = snapshot.text(chunk).split(b"\n")
-    found = [{token.key for span in analyzer.spans(line) for token in span.tokens} & weights.keys() for line in lines]
-    worth = [sum(weights[key] + 1e-9 for key in keys) for keys in found]
-    line = worth.index(max(worth))
-    text = " ".join(b" ".join(lines[line : line + 3]).decode().split())
-    marks = marks_in(text, analyzer, set(weights))
-    start = max(marks[0][0] - _LEAD, 0) if marks and marks[0][1] > MAX_SNIPPET // 2 else 0
-    text = "…" * (start > 0) + text[start : start + MAX_SNIPPET] + "…" * (len(text) > start + MAX_SNIPPET)
-    return Snippet(text, line, marks_in(text, analyzer, set(weights)))
+class _Matches(NamedTuple):
+    """Of one term."""
+
+    weight: float
+    starts: Ints  # ascending
+    spans: Ints
+
+
+def snippet(ranker: Ranker, analyzer: Analyzer, plan: Plan, chunk: int) -> Snippet:
+    """It opens at a phrase of the query, else at the definition of a name in it, else where its words are densest."""
+    text = SpannedText(ranker.snapshot.text(chunk), analyzer)
+    matches = _matches(text, content_terms(plan, analyzer), ranker) or _matches(text, ranker.terms(plan), ranker)
+    anchors = np.array(
+        [start for phrase in plan.phrases for start in _phrase_starts(text, phrase, matches)]
+        or _definition_starts(ranker.snapshot, analyzer, plan, chunk, text.text),
+        np.intp,
+    )
+    if not len(anchors) and matches:
+        anchors = distinct(np.concatenate([each.starts for each in matches.values()]))
+    if len(anchors):
+        anchor = int(anchors[_worth(text.text, anchors, list(matches.values())).argmax()])
+    else:
+        anchor = int(text.starts[0]) if len(text.starts) else 0
+    shown = _shown(text.text, anchor)
+    keys = {term.key for term in ranker.terms(plan)}.union(*(phrase.keys for phrase in plan.phrases))
+    return Snippet(shown, text.text.count(b"\n", 0, anchor), marks_in(shown, analyzer, keys))
+
+
+def _matches(text: SpannedText, terms: tuple[QueryTerm, ...], ranker: Ranker) -> dict[int, _Matches]:
+    """By key, for the rarest of the terms that the text has."""
+    by_term = {term.term: term for term in terms}
+    found = text.occurrences(by_term)
+    rarest = sorted({(by_term[token.term].doc_freq, token.key) for token in found.tokens})[:_MOST_TERMS]
+    keys = np.array([token.key for token in found.tokens], np.uint64).take(found.which)
+    matches = {}
+    for doc_freq, key in rarest:
+        own = keys == np.uint64(key)
+        weight = float(idf(ranker.statistics.chunk_count, doc_freq))
+        matches[key] = _Matches(weight, np.sort(found.starts[own]), found.spans[own])
+    return matches
+
+
+def _worth(text: bytes, anchors: Ints, matches: list[_Matches]) -> Floats:
+    """A term counts once for being on the anchor's line, once for being in the snippet, and a little for being near."""
+    sample = text[:_MOST_BYTES]
+    reach = anchors + (MAX_SNIPPET - _LEAD) * len(sample) // max(len(sample.decode(errors="ignore")), 1)
+    line_ends = (np.frombuffer(text + b"\n", np.uint8) == ord("\n")).nonzero()[0]
+    lines = line_ends.searchsorted(anchors)
+    ends = np.minimum(line_ends.take(np.array([lines, lines + _MAX_LINES - 1]), mode="clip"), reach)
+    edges = np.array([anchors, *ends, anchors - _SURROUNDINGS, anchors + _SURROUNDINGS])
+    worth = np.zeros(len(anchors))
+    for weight, starts, _ in matches:
+        first, line_end, snippet_end, before, after = starts.searchsorted(edges)
+        nearby = after - before
+        worth += weight * (1.0 * (line_end > first) + (snippet_end > first) + _NEARBY * nearby / (nearby + 2))
+    return worth
+
+
+_NEARBY = 2
+
+
+def _phrase_starts(text: SpannedText, phrase: Phrase, matches: dict[int, _Matches]) -> list[int]:
+    """Where it starts, within the first block of the text that has it."""
+    known = [matches[key].spans for key in phrase.keys if key in matches]
+    blocks = distinct(min(known, key=len) // _BLOCK).tolist() if known else range(-(-len(text.starts) // _BLOCK))
+    wanted = " ".join(["", *phrase.atoms, ""])
+    margin = 2 * len(phrase.atoms) + 8  # some spans have no atoms
+    for block in blocks:
+        first = max(block * _BLOCK - margin, 0)
+        pieces = [" ".join(["", *span.atoms]) for span in text.spans(first, (block + 1) * _BLOCK + margin)]
+        ends = np.fromiter(accumulate(map(len, pieces)), np.intp)
+        gaps = np.fromiter(map(len, ("".join(pieces) + " ").split(wanted)), np.intp)[:-1]
+        numbers = first + distinct(ends.searchsorted((gaps + len(wanted)).cumsum() - len(wanted), "right"))
+        if len(numbers):
+            # In a script without spaces, the phrase may start far into its span.
+            opening = phrase.text.split()[0].encode()
+            spans = zip(text.starts.take(numbers).tolist(), text.stops.take(numbers).tolist(), strict=True)
+            return [max(text.text.find(opening, start, stop), start) for start, stop in spans]
+    return []
+
+
+def _definition_starts(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, chunk: int, text: bytes) -> list[int]:
+    """Of the rarest name in the query that the chunk defines."""
+    shares = name_shares(plan, analyzer)
+    for _, word in sorted((term.doc_freq, term.word) for term in plan.terms if shares.get(term.key, 0) >= _NAMED):
+        key = name_key(word.encode())
+        if snapshot.postings(key, DEFINES).count_at(chunk):
+            found = definitions(text, snapshot.id_of(snapshot.row_of(chunk)))
+            named = [(start, name) for start, name in found if name_key(name) == key]
+            return [start for start, name in named if name.decode(errors="ignore") in plan.text] or [
+                start for start, _ in named
+            ]
+    return []
+
+
+def _shown(text: bytes, anchor: int) -> str:
+    """The anchor's line and the next few, or as much of them around the anchor as fits."""
+    line_start = text.rfind(b"\n", 0, anchor) + 1
+    start = max(line_start, anchor - _MOST_BYTES)
+    before = _squeezed(text[start:anchor]).lstrip()
+    lines = text[anchor : anchor + 4 * _MOST_BYTES].split(b"\n", _MAX_LINES)
+    after = _squeezed(b" ".join(lines[:_MAX_LINES])).rstrip()
+    room = max(_LEAD, MAX_SNIPPET - len(_squeezed(lines[0])))
+    if len(before) > room or start > line_start:
+        before = before[1 - room :]
+        before = "…" + (before.partition(" ")[2] or before)
+    shown = before + after
+    if len(shown) > MAX_SNIPPET or (len(lines) <= _MAX_LINES and len(text) > anchor + 4 * _MOST_BYTES):
+        shown = shown[: MAX_SNIPPET - 1]
+        space = shown.rfind(" ", MAX_SNIPPET - _LEAD // 2)
+        shown = (shown[:space] if space > 0 else shown) + "…"
+    return shown
+
+
+def _squeezed(text: bytes) -> str:
+    return re.sub(r"\s+", " ", text.decode(errors="ignore"))
 
 
 def marks_in(text: str, analyzer: Analyzer, keys: set[int]) -> tuple[tuple[int, int], ...]:
     """Where the words that have these terms start and stop, in order and apart."""
     marks: list[tuple[int, int]] = []
-    for run in re.finditer(r"[\w.+#\x80-\U0010ffff-]+", text):
+    for run in re.finditer(_RUN, text):
         if words := {token.word for token in analyzer.tokens(run[0]) if token.key in keys}:
             marks += [(run.start() + start, run.start() + stop) for start, stop in _places(run[0], words)]
     merged: list[tuple[int, int]] = []
@@ -48,7 +172,12 @@ def marks_in(text: str, analyzer: Analyzer, keys: set[int]) -> tuple[tuple[int, 
 
 def _places(run: str, words: set[str]) -> list[tuple[int, int]]:
     """Folding can change a run's length, so each folded character remembers the one that it came from."""
-    folded = [scripts.fold(scripts.normalize(char)) for char in run]
+    folded = list(map(_folded, run))
     origins = [position for position, chars in enumerate(folded) for _ in chars] + [len(run)]
     matches = [match for word in words for match in re.finditer(re.escape(scripts.fold(word)), "".join(folded))]
     return [(origins[match.start()], origins[match.end()]) for match in matches] or [(0, len(run))]
+
+
+@lru_cache(maxsize=4096)
+def _folded(char: str) -> str:
+    return scripts.fold(scripts.normalize(char))

@@ -1,0 +1,67 @@
+"""The parts of `blend` that need a chunk's text: whether a term is written as typed, and near its neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.arrays import Floats, Ints, Mask, offsets_of
+from tfidf_cli.scoring import blend
+from tfidf_cli.search.blend_query import WeightedTerm
+from tfidf_cli.search.occurrences import SpannedText
+from tfidf_cli.store.snapshot import Snapshot
+
+MAX_READ = 1 << 16  # bytes at the start of a chunk; only a document that is kept whole has more
+_FAR = blend.WINDOW + 1
+_BETWEEN_CHUNKS = b" ." * _FAR + b" "  # spans with no words, which keep the chunks out of each other's window
+_PLACE = 1 << 40  # more than the spans of any text
+
+
+class Wording(NamedTuple):
+    """Each has a row for each chunk and a column for each term."""
+
+    is_written: Mask  # as it was typed, or with the prefix that found it
+    distances: Ints  # the fewest words from it to the query's previous or next word; past the window if there is none
+
+    def scores(self, model: blend.Blend, terms: list[WeightedTerm]) -> Floats:
+        written = np.array([written_part(model, each)[1] for each in terms])
+        parts = self.is_written * written + model.near * blend.nearness(self.distances)
+        scores: Floats = (parts * np.array([each.weight for each in terms])).cumsum(axis=1)[:, -1]
+        return scores
+
+
+def written_part(model: blend.Blend, each: WeightedTerm) -> tuple[str, float]:
+    """Its name and weight. Where the stem is shorter than the prefix, only the text can tell a true match."""
+    return ("exact", model.exact) if each.term.term.startswith(each.prefix) else ("prefix", model.prefix)
+
+
+def read_wording(snapshot: Snapshot, analyzer: Analyzer, terms: list[WeightedTerm], chunks: list[int]) -> Wording:
+    texts = [_start_of(snapshot.text(chunk)) + _BETWEEN_CHUNKS for chunk in chunks]
+    column_of = {each.term.term: column for column, each in enumerate(terms)}
+    found = SpannedText(b"".join(texts), analyzer).occurrences(column_of)
+    own_columns = [column_of[token.term] for token in found.tokens]
+    as_typed = [
+        _is_as_typed(token.word, terms[column]) for token, column in zip(found.tokens, own_columns, strict=True)
+    ]
+    columns = np.array(own_columns, np.intp).take(found.which)
+    cells = (offsets_of(list(map(len, texts))).searchsorted(found.starts, "right") - 1) * len(terms) + columns
+
+    is_written = np.zeros((len(chunks), len(terms)), bool)
+    is_written.ravel()[cells[np.array(as_typed, bool).take(found.which)]] = True
+    distances = np.full(is_written.shape, _FAR)
+    # On one line for each word of the query, so that a step of _PLACE leads to the same span on a neighbour's line.
+    points = np.array([each.place for each in terms]).take(columns) * _PLACE + found.spans
+    ordered = np.sort(points)
+    targets = points + np.array([[-_PLACE], [_PLACE]])
+    after = ordered.searchsorted(targets)
+    nearest = np.abs(ordered.take(np.array([after - 1, after]), mode="clip") - targets).min(axis=(0, 1))
+    np.minimum.at(distances.ravel(), cells, np.maximum(nearest, 1))
+    return Wording(is_written, distances)
+
+
+def _is_as_typed(word: str, each: WeightedTerm) -> bool:
+    return word.startswith(each.prefix) if each.prefix else word == each.term.word
+
+
+def _start_of(text: bytes) -> bytes:
+    return text if len(text) <= MAX_READ else text[:MAX_READ].decode(errors="ignore").encode()
