@@ -35,14 +35,26 @@ class Letter(NamedTuple):
     apply: Callable[..., Values]
 
 
+class TfLetter(NamedTuple):
+    """The factor is `of_count` over `divisor`. They are apart because search works each out only once where it can."""
+
+    formula: str
+    of_count: Callable[..., Values]
+    divisor: Callable[..., Values] = lambda s, vector: 1.0
+    count_needs_vector: bool = False
+
+
 TF_LETTERS = {
-    "n": Letter("tf", lambda s, tf, vector: tf),
-    "l": Letter("1 + log tf", lambda s, tf, vector: 1 + s.logarithm(tf)),
-    "a": Letter("a + (1 - a) * tf / max tf", lambda s, tf, vector: s.a + (1 - s.a) * tf / vector.max_tf),
-    "b": Letter("1", lambda s, tf, vector: np.ones_like(tf)),
-    "L": Letter(
+    "n": TfLetter("tf", lambda s, tf, vector: tf),
+    "l": TfLetter("1 + log tf", lambda s, tf, vector: 1 + s.logarithm(tf)),
+    "a": TfLetter(
+        "a + (1 - a) * tf / max tf", lambda s, tf, vector: s.a + (1 - s.a) * tf / vector.max_tf, count_needs_vector=True
+    ),
+    "b": TfLetter("1", lambda s, tf, vector: np.ones_like(tf)),
+    "L": TfLetter(
         "(1 + log tf) / (1 + log mean tf)",
-        lambda s, tf, vector: (1 + s.logarithm(tf)) / (1 + s.logarithm(vector.length / vector.distinct)),
+        lambda s, tf, vector: 1 + s.logarithm(tf),
+        lambda s, vector: 1 + s.logarithm(vector.length / vector.distinct),
     ),
 }
 IDF_VARIANTS = {
@@ -80,7 +92,7 @@ class Weighting(NamedTuple):
     idf: str = "plain"
 
     @property
-    def tf_letter(self) -> Letter:
+    def tf_letter(self) -> TfLetter:
         return TF_LETTERS[self.letters[0]]
 
     @property
@@ -96,7 +108,7 @@ class Weighting(NamedTuple):
 
     def tf_factor(self, tf: Values, vector: Vector) -> Values:
         """`tf` is of floats, and at least 1."""
-        return self.tf_letter.apply(self, tf, vector)
+        return self.tf_letter.of_count(self, tf, vector) / self.tf_letter.divisor(self, vector)
 
     def df_factor(self, chunk_count: int, doc_freq: Values) -> Values:
         """`doc_freq` is of floats, and at least 1."""

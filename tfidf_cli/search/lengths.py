@@ -1,5 +1,6 @@
 """What the SMART letters ask about chunks, the Euclidean length of their weighted vectors above all."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -82,6 +83,19 @@ class ChunkVectors:
 
 def tf_factors(weighting: Weighting, counts: Ints, vectors: ChunkVectors) -> Floats:
     """The tf factor of each count, and 0 for a count of 0."""
-    factors: Floats = weighting.tf_factor(np.maximum(counts, 1.0), vectors)
-    factors *= counts > 0
+    factors: Floats = count_parts(weighting, counts, vectors) / weighting.tf_letter.divisor(weighting, vectors)
     return factors
+
+
+def count_parts(weighting: Weighting, counts: Ints, vectors: ChunkVectors | None) -> Floats:
+    """The tf factors before the letter's divisor."""
+    if vectors is not None and counts.itemsize == 1 and not weighting.tf_letter.count_needs_vector:
+        return _count_table(weighting).take(counts)
+    parts: Floats = weighting.tf_letter.of_count(weighting, np.maximum(counts, 1.0, dtype=np.float64), vectors)
+    parts *= counts > 0
+    return parts
+
+
+@lru_cache(maxsize=64)
+def _count_table(weighting: Weighting) -> Floats:
+    return count_parts(weighting, np.arange(256), None)

@@ -9,13 +9,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, Mask, distinct
+from tfidf_cli.arrays import Floats, Ints, Mask
 from tfidf_cli.search.ordering import SLACK, Ranked, best, cutoff
 from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.snapshot import Snapshot
 
 Weigh = Callable[[Ints, Ints], Floats]  # (counts, chunks) -> a new array of weights, 0 where the count is 0
 
+_LONG_LIST = 10_000  # postings; before scoring more than this in full, it pays to seek a higher threshold
+_PROBED = 300
 _FEW = 300  # candidates; pruning fewer costs more than it saves
 _SHORT_LIST = 1000  # scores; among more, it pays to pick out those above the threshold first
 
@@ -63,72 +65,107 @@ _scratch = _Scratch()
 
 def top(snapshot: Snapshot, terms: list[ScaledTerm], allowed: Mask | None, limit: int, per_document: int) -> Ranked:
     """Each sum is taken in the order of `terms`, whatever is pruned, so it doesn't depend on the other chunks."""
-    remaining = [0.0] * (len(terms) + 1)  # the most that the terms from each one on can add
-    for position in range(len(terms) - 1, -1, -1):
-        term, scale = terms[position]
-        remaining[position] = remaining[position + 1] + scale * term.ceiling
-    done, threshold, chunks, scores = _score_in_full(snapshot, terms, remaining, allowed, limit)
-    for position in range(done, len(terms)):
-        term, scale = terms[position]
-        weights = term.weights_at(chunks)
-        weights *= scale
-        scores += weights
-        if len(chunks) > _FEW + limit:
-            threshold = _raised(threshold, snapshot, chunks, scores, limit)
-            kept = (scores >= threshold - remaining[position + 1]).nonzero()[0]
-            chunks, scores = chunks.take(kept), scores.take(kept)
-    return best(snapshot, chunks, scores, limit, per_document)
+    search = _Search(snapshot, terms, allowed, limit)
+    return best(snapshot, *search.run(), limit, per_document)
 
 
-def _raised(threshold: float, snapshot: Snapshot, chunks: Ints, scores: Floats, limit: int) -> float:
-    if threshold and len(scores) > _SHORT_LIST:
-        contenders = (scores > threshold).nonzero()[0]
-        chunks, scores = chunks.take(contenders), scores.take(contenders)
-    return max(threshold, cutoff(snapshot, chunks, scores, limit) * SLACK)
+class _Search:
+    def __init__(self, snapshot: Snapshot, terms: list[ScaledTerm], allowed: Mask | None, limit: int) -> None:
+        self._snapshot = snapshot
+        self._terms = terms
+        self._allowed = allowed
+        self._limit = limit
+        self._threshold = 0.0  # `limit` documents are known to reach it
+        self._remaining = remaining = [0.0] * (len(terms) + 1)  # the most that the terms from each one on can add
+        for position in range(len(terms) - 1, -1, -1):
+            term, scale = terms[position]
+            remaining[position] = remaining[position + 1] + scale * term.ceiling
 
+    def run(self) -> tuple[Ints, Floats]:
+        """Some chunks, among which are the best, and their scores."""
+        terms, remaining = self._terms, self._remaining
+        chunks, scores = self._scores_of(0)
+        if remaining[1] < self._threshold or len(terms) == 1:
+            return self._complete(*self._in_the_running(chunks, scores, 1), 1)
 
-def _score_in_full(
-    snapshot: Snapshot, terms: list[ScaledTerm], remaining: list[float], allowed: Mask | None, limit: int
-) -> tuple[int, float, Ints, Floats]:
-    """The number of terms that had to be scored in full, the threshold, and the candidates with their sums so far."""
-    # Taken out while in use, so that an error midway can't leave sums behind for the next query.
-    totals, _scratch.totals = _scratch.totals, None
-    if totals is None or len(totals) < snapshot.chunk_slots:
-        totals = np.zeros(snapshot.chunk_slots)
-    scored: list[Ints] = []
-    threshold, scores = 0.0, totals
-    for position, (term, scale) in enumerate(terms):
-        if remaining[position] < threshold:
-            break
-        if position == 1:
-            totals[scored[0]] = scores
-        chunks, weights = term.arrays()
-        scores = weights * scale
-        if allowed is None and not position:
-            if limit not in term.cutoffs:
-                term.cutoffs[limit] = cutoff(snapshot, chunks, weights, limit)
-            threshold = term.cutoffs[limit] * scale * SLACK
-        elif allowed is not None:
-            kept = allowed.take(chunks).nonzero()[0]
-            chunks, scores = chunks.take(kept), scores.take(kept)
-        if position:
-            scores += totals.take(chunks)
+        # Taken out while in use, so that an error midway can't leave sums behind for the next query.
+        totals, _scratch.totals = _scratch.totals, None
+        if totals is None or len(totals) < self._snapshot.chunk_slots:
+            totals = np.zeros(self._snapshot.chunk_slots)
+        scored, is_probed = [chunks], False
+        for position in range(1, len(terms)):
+            if (
+                not is_probed
+                and remaining[position] >= self._threshold
+                and terms[position][0].postings.doc_freq > _LONG_LIST
+            ):
+                self._probe(chunks, scores, position)
+                is_probed = True
+            if remaining[position] < self._threshold:
+                break
             totals[chunks] = scores
-        scored.append(chunks)
-        # No sum so far can pass the bounds so far, so until those outweigh the rest a threshold can't stop us.
-        if (position or allowed is not None) and 2 * remaining[position + 1] < remaining[0]:
-            threshold = _raised(threshold, snapshot, chunks, scores, limit)
+            chunks, scores = self._scores_of(position)
+            scores += totals.take(chunks)
+            scored.append(chunks)
+            # No sum so far can pass the bounds so far, so until those outweigh the rest a threshold can't stop us.
+            if 2 * remaining[position + 1] < remaining[0]:
+                self._raise_threshold(chunks, scores)
 
-    floor = threshold - remaining[len(scored)]
-    kept = (scores >= floor).nonzero()[0]
-    candidates, scores = scored[-1].take(kept), scores.take(kept)
-    if len(scored) > 1:
-        earlier = np.concatenate(scored[:-1]) if len(scored) > 2 else scored[0]
-        candidates = distinct(np.concatenate([candidates, earlier[totals.take(earlier) >= floor]]))
-        scores = totals.take(candidates)
-        _clear(totals, [earlier, scored[-1]])
-    _scratch.totals = totals
-    return len(scored), threshold, candidates, scores
+        found = [self._in_the_running(chunks, scores, len(scored))]
+        if len(scored) > 1:
+            # Each chunk is taken from the last list that has it, and then marked so that the others pass it over.
+            totals[found[0][0]] = -1
+            for earlier in reversed(scored[:-1]):
+                found.append(self._in_the_running(earlier, totals.take(earlier), len(scored)))
+                totals[found[-1][0]] = -1
+            _clear(totals, [*scored[:-1], found[0][0]])
+        _scratch.totals = totals
+        chunks, scores = map(np.concatenate, zip(*found, strict=True))
+        return self._complete(chunks, scores, len(scored))
+
+    def _scores_of(self, position: int) -> tuple[Ints, Floats]:
+        term, scale = self._terms[position]
+        chunks, weights = term.arrays()
+        if self._allowed is not None:
+            kept = self._allowed.take(chunks).nonzero()[0]
+            chunks, weights = chunks.take(kept), weights.take(kept)
+            if not position:
+                self._raise_threshold(chunks, weights * scale)
+        elif not position:
+            if self._limit not in term.cutoffs:
+                term.cutoffs[self._limit] = cutoff(self._snapshot, chunks, weights, self._limit)
+            self._threshold = term.cutoffs[self._limit] * scale * SLACK
+        return chunks, weights * scale
+
+    def _probe(self, chunks: Ints, scores: Floats, done: int) -> None:
+        """Finish a few promising chunks early. Their scores may spare us a long list."""
+        if len(chunks) > _PROBED:
+            ordered = np.partition(scores, -_PROBED)
+            kept = (scores >= ordered[-_PROBED]).nonzero()[0][: 2 * _PROBED]
+            chunks, scores = chunks.take(kept), scores.take(kept)
+        self._raise_threshold(*self._complete(chunks, scores.copy(), done))
+
+    def _complete(self, chunks: Ints, scores: Floats, done: int) -> tuple[Ints, Floats]:
+        """Add the terms that are not yet done, dropping chunks as they fall out of the running."""
+        for position in range(done, len(self._terms)):
+            term, scale = self._terms[position]
+            weights = term.weights_at(chunks)
+            weights *= scale
+            scores += weights
+            if len(chunks) > _FEW + self._limit:
+                self._raise_threshold(chunks, scores)
+                chunks, scores = self._in_the_running(chunks, scores, position + 1)
+        return chunks, scores
+
+    def _in_the_running(self, chunks: Ints, scores: Floats, done: int) -> tuple[Ints, Floats]:
+        kept = (scores >= max(self._threshold - self._remaining[done], 0)).nonzero()[0]
+        return chunks.take(kept), scores.take(kept)
+
+    def _raise_threshold(self, chunks: Ints, scores: Floats) -> None:
+        if self._threshold and len(scores) > _SHORT_LIST:
+            contenders = (scores > self._threshold).nonzero()[0]
+            chunks, scores = chunks.take(contenders), scores.take(contenders)
+        self._threshold = max(self._threshold, cutoff(self._snapshot, chunks, scores, self._limit) * SLACK)
 
 
 def _clear(totals: Floats, touched: list[Ints]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from tfidf_cli.arrays import Floats, Ints
 from tfidf_cli.scoring.factor import Factor, Part
 from tfidf_cli.scoring.smart import PIVOTED_FORMULA, Smart, TermCounts, pivoted, reciprocal
-from tfidf_cli.search.lengths import ChunkVectors, tf_factors
+from tfidf_cli.search.lengths import ChunkVectors, count_parts, tf_factors
 from tfidf_cli.search.plan import Plan
 from tfidf_cli.search.ranker import SumOfTerms
 from tfidf_cli.search.statistics import Statistics
@@ -39,7 +39,9 @@ class SmartRanker(SumOfTerms):
 
     @cached_property
     def _reciprocals(self) -> Floats:
-        reciprocals: Floats = reciprocal(self.normalizers)
+        """Of all that a chunk's weights are divided by."""
+        side = self.model.document
+        reciprocals: Floats = reciprocal(self.normalizers * side.tf_letter.divisor(side, self._vectors(slice(None))))
         return reciprocals
 
     def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
@@ -51,7 +53,7 @@ class SmartRanker(SumOfTerms):
         return weights
 
     def weigh(self, counts: Ints, chunks: Ints) -> Floats:
-        weights = tf_factors(self.model.document, counts, self._vectors(chunks))
+        weights = count_parts(self.model.document, counts, self._vectors(chunks))
         weights *= self._reciprocals.take(chunks)
         return weights
 
