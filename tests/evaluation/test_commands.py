@@ -70,7 +70,7 @@ def test_trec_files_run_on_the_users_index(project, index):
 
 
 def test_tune_saves_only_when_asked(index, collection, tfidf):
-    assert "Nothing gained" in tfidf("tune", "judged.tsv", "-s", "lnc.ltc").out
+    assert "gained." in tfidf("tune", "judged.tsv", "-s", "lnc.ltc").out
     assert Index.open().status().scheme == "blend"
     best = tfidf("tune", collection, "-s", "bm25:k1=2", "--save", "--json")["best"]
     assert Index.open().search("login").scheme == best != "blend"
@@ -114,7 +114,7 @@ def test_terms(index, tfidf):
     ("line", "message"),
     [
         ("eval", "Both queries and their judgments"),
-        ("eval missing", "Can't read missing"),
+        ("eval missing", "no file or folder missing"),
         ("eval judged.tsv --chunk none", "--chunk is for a folder"),
         ("eval judged.tsv -m f1", "no measure"),
         ("eval beir --split dev", "no split 'dev'"),

@@ -64,6 +64,11 @@ class Judged(NamedTuple):
     def _index_corpus(self, corpus: str, stack: ExitStack) -> "Index":
         from tfidf_cli.evaluation.trial import temporary_index
 
+        if self.open_index.scheduler or self.open_index.stats == "local":
+            raise InputError(
+                "--scheduler and --stats are for an index of yours, and this corpus would be indexed afresh here.",
+                f"Run `tfidf index {corpus} --records --shards N --index DIR`, and pass --index DIR.",
+            )
         with Reporter() as reporter:
             index, report = stack.enter_context(temporary_index(corpus, reporter, self.jobs, **self.settings))
         _note_names([skip.reason for skip in report.skipped], f"Skipped in {corpus}")

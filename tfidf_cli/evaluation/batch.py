@@ -1,6 +1,7 @@
 """Ranking the same queries under many schemes. Their postings are gathered once, and weighed once for each scheme."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,46 +13,58 @@ from tfidf_cli.search.vectors import in_tie_order
 from tfidf_cli.store.snapshot import Snapshot
 
 
+class _Query(NamedTuple):
+    """Its terms go rarest first, which is the order in which a search adds them up."""
+
+    plan: Plan
+    in_plan: Ints  # each term's position there
+    terms: Ints  # and among the batch's terms
+    runs: list[slice]  # of the batch's postings
+    sizes: Ints
+
+
 class Batch:
     """Gives the documents that a search without phrases or filters would, in its order. Weights are the ranker's."""
 
     def __init__(self, snapshot: Snapshot, plans: list[Plan]) -> None:
-        doc_freqs = {term.key: term.doc_freq for plan in plans for term in plan.terms}
-        lists = [snapshot.postings(key).arrays() for key in doc_freqs]
+        terms = sorted({(term.doc_freq, term.key) for plan in plans for term in plan.terms})
+        lists = [snapshot.postings(key).arrays() for _, key in terms]
+        self._doc_freqs = [doc_freq for doc_freq, _ in terms]
         self._chunks = joined([chunks for chunks, _ in lists])
         self._counts = joined([counts for _, counts in lists], np.uint32)
-        offsets = offsets_of([len(chunks) for chunks, _ in lists]).tolist()
-        self._runs = dict(zip(doc_freqs, map(slice, offsets, offsets[1:]), strict=False))
+        sizes = np.array([len(chunks) for chunks, _ in lists], np.intp)
+        offsets, numbers = offsets_of(sizes).tolist(), {key: number for number, (_, key) in enumerate(terms)}
+        self._queries = []
+        for plan in plans:
+            own = np.array([numbers[term.key] for term in plan.terms], np.intp)
+            order = own.argsort()
+            runs = [slice(offsets[term], offsets[term + 1]) for term in own[order].tolist()]
+            self._queries.append(_Query(plan, order, own[order], runs, sizes[own[order]]))
 
         # Scores are summed by a chunk's place in the order of ties, where each document's chunks are adjacent.
         ordered = in_tie_order(snapshot)
         place_of = np.zeros(snapshot.chunk_slots, np.intp)
         place_of[ordered] = np.arange(len(ordered))
         self._places = place_of[self._chunks]
+        self._place_count = len(ordered)
         documents = snapshot.chunk_documents[ordered]
         self._starts = run_offsets(documents)[:-1]
         self._documents = documents[self._starts]
-        self._place_count = len(ordered)
 
-    def rank(self, ranker: SumOfTerms, plans: list[Plan], depth: int) -> Iterator[Ints]:
-        """For each of some of the plans, the numbers of its best `depth` documents."""
-        weights = ranker.weigh(self._counts, self._chunks)
-        for plan in plans:
-            if not plan.terms:
+    def rank(self, ranker: SumOfTerms, depth: int) -> Iterator[Ints]:
+        """For each plan, the numbers of its best `depth` documents."""
+        weights, df_factors = ranker.weigh(self._counts, self._chunks), ranker.df_factors(self._doc_freqs)
+        for plan, in_plan, terms, runs, sizes in self._queries:
+            if not runs:
                 yield self._documents[:0]
                 continue
-            rarest_first = sorted(
-                zip([(term.doc_freq, term.key) for term in plan.terms], ranker.scales(plan), strict=True)
-            )
-            runs = [(self._runs[key], scale) for (_, key), scale in rarest_first]
-            places = np.concatenate([self._places[run] for run, _ in runs])
-            products = np.concatenate([weights[run] * scale for run, scale in runs])
-            scores = np.bincount(places, products, self._place_count).astype(np.float64, copy=False)
-            if not scores.all():
-                # A chunk with a query term is listed even at a score of 0, and one with none is not.
-                unmatched = np.ones(self._place_count, bool)
-                unmatched[places] = False
-                scores[unmatched] = -1
+            places = np.concatenate([self._places[run] for run in runs])
+            products = np.concatenate([weights[run] for run in runs])
+            products *= (df_factors[terms] * np.array(ranker.query_weights(plan))[in_plan]).repeat(sizes)
+            # A chunk with a query term is listed even at a score of 0, and one with none is not.
+            scores = np.full(self._place_count, -1.0)
+            scores[places] = 0
+            np.add.at(scores, places, products)
             if len(self._starts) < len(scores):
                 scores = np.maximum.reduceat(scores, self._starts)
             yield self._documents[_best_first(rounded(scores), depth)]
@@ -59,8 +72,9 @@ class Batch:
 
 def _best_first(scores: Floats, depth: int) -> Ints:
     """The positions of the highest scores that are not negative. Of equal ones the earlier comes first."""
-    floor = max(np.partition(scores, -depth)[-depth], 0) if depth < len(scores) else 0
-    kept = (scores >= floor).nonzero()[0]
+    kept = (scores >= 0).nonzero()[0]
+    if len(kept) > 2 * depth:
+        kept = (scores >= np.partition(scores[kept], -depth)[-depth]).nonzero()[0]
     kept = kept[(-scores[kept]).argsort()]
     # Two quicksorts beat one stable sort. The second is of each score's rank, packed with its position.
     ordered = scores[kept]

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from tfidf_cli.api.base import PathLike
@@ -31,15 +30,18 @@ def read_judgments(
         if queries is None or qrels is None:
             raise InputError("Both queries and their judgments are needed.", _FORMS)
         return Judgments(read_topics(os.fspath(queries)), read_qrels(os.fspath(qrels)))
-    folder = Path(path)
+    folder = os.fspath(path)
+    if not os.path.exists(folder):
+        raise InputError(f"There is no file or folder {path}.", _FORMS)
     if not os.path.isdir(folder):
         if queries or qrels:
             raise InputError(f"{path} is not a folder, so it can't go with --queries or --qrels.", _FORMS)
-        return Judgments(*read_table(os.fspath(path)), table=os.fspath(path))
+        return Judgments(*read_table(folder), table=folder)
 
     files = _files_in(folder)
-    corpus = str(folder / CORPUS) if CORPUS in files else None
-    splits = [f"qrels/{name}" for name in _files_in(folder / "qrels")] if os.path.isdir(folder / "qrels") else []
+    corpus = os.path.join(folder, CORPUS) if CORPUS in files else None
+    inner = os.path.join(folder, "qrels")
+    splits = [f"qrels/{name}" for name in _files_in(inner)] if os.path.isdir(inner) else []
     named_qrels = [name for name in files if "qrel" in name.lower()]
     if not (qrels or splits or named_qrels):
         tables = [name for name in files if name.lower().endswith((".tsv", ".csv", *WORKBOOKS))]
@@ -108,16 +110,16 @@ def _qrels_fields(line: str) -> list[str]:
     return line.split() if line.strip(' \t,;"') else []
 
 
-def _files_in(folder: Path) -> list[str]:
+def _files_in(folder: str) -> list[str]:
     try:
-        return sorted(entry.name for entry in folder.iterdir() if entry.is_file() and entry.name[0] not in ".~")
+        return sorted(entry.name for entry in os.scandir(folder) if entry.is_file() and entry.name[0] not in ".~")
     except OSError as error:
         raise InputError(f"Can't read {folder}: {error.strerror}.", "Check its permissions.") from error
 
 
-def _only(folder: Path, names: list[str], what: str, advice: str) -> str:
+def _only(folder: str, names: list[str], what: str, advice: str) -> str:
     if not names:
         raise InputError(f"{folder} has no {what} file.", _FORMS)
     if len(names) > 1:
         raise InputError(f"{folder} has more than one {what} file: {', '.join(names[:5])}.", advice)
-    return str(folder / names[0])
+    return os.path.join(folder, names[0])

@@ -4,7 +4,6 @@ import os
 import re
 from functools import cached_property
 from unicodedata import normalize
-from urllib.parse import unquote
 
 from tfidf_cli.search.documents import split_lines_suffix
 from tfidf_cli.store.home import Home
@@ -34,6 +33,8 @@ class Names:
         if name in self._ids:
             return name
         if not self._table:
+            from urllib.parse import unquote
+
             return next((each for each in (unquote(name), name.removeprefix("./")) if each in self._ids), None)
         tidy = name.strip("\"'`").replace("\\", "/")
         for path in filter(None, (tidy, split_lines_suffix(tidy)[0])):

@@ -23,6 +23,8 @@ from tfidf_cli.search.ranker import SumOfTerms
 
 Progress = Callable[[int, int], None]  # is told how many steps are done, and of how many
 
+_QUERIES_AT_ONCE = 50  # they share a cluster's round trips, but their hits are all held
+
 
 @contextmanager
 def temporary_index(
@@ -82,11 +84,18 @@ class Trial:
 
     def rankings(self, scheme: str, depth: int) -> Iterator[Ints]:
         """For each query, the numbers of the documents that `Index.search` would list."""
-        ranker = self.searcher.bind(Plan("", ()), parse_scheme(scheme)).ranker
-        if self.semantic or ranker.pool or not isinstance(ranker, SumOfTerms):
-            return (self._searched(text, scheme, depth) for text in self.queries.values())
-        batched = self._batch.rank(ranker, [plan for plan in self._plans if not plan.phrases], depth)
-        return (self._searched(plan.text, scheme, depth) if plan.phrases else next(batched) for plan in self._plans)
+        index, ranker = self.index, self.searcher.bind(Plan("", ()), parse_scheme(scheme)).ranker
+        if (
+            self.semantic
+            or index.cluster
+            or index.stats == "local"
+            or ranker.pool
+            or not isinstance(ranker, SumOfTerms)
+        ):
+            return self._searched(list(self.queries.values()), scheme, depth)
+        batched = self._batch.rank(ranker, depth)
+        searched = self._searched([plan.text for plan in self._plans if plan.phrases], scheme, depth)
+        return (next(searched if plan.phrases else batched) for plan in self._plans)
 
     def found(self, scheme: str, depth: int) -> Found:
         ranks = np.empty(len(self.relevant))
@@ -103,6 +112,7 @@ class Trial:
     @cached_property
     def _plans(self) -> list[Plan]:
         plans, options = [], Options(plain=self.plain)
+        self.searcher.analyzer.tokens("\n".join(self.queries.values()))  # it remembers words, and is quicker in bulk
         for name, text in self.queries.items():
             try:
                 # A plan is the same under every scheme.
@@ -113,13 +123,16 @@ class Trial:
 
     @cached_property
     def _batch(self) -> Batch:
-        return Batch(self.searcher.snapshot, self._plans)
+        return Batch(self.searcher.snapshot, [plan for plan in self._plans if not plan.phrases])
 
-    def _searched(self, text: str, scheme: str, depth: int) -> Ints:
-        (results,) = self.index.search_many([text], scheme, depth, plain=self.plain, semantic=self.semantic)
-        if self.index.searcher is not self.searcher:
-            raise InputError("The index or its files changed while it was being measured.", "Run this again.")
-        return self.searcher.snapshot.chunk_documents[np.array([hit.chunk for hit in results], np.intp)]
+    def _searched(self, texts: list[str], scheme: str, depth: int) -> Iterator[Ints]:
+        documents = self.searcher.snapshot.chunk_documents
+        for start in range(0, len(texts), _QUERIES_AT_ONCE):
+            some = texts[start : start + _QUERIES_AT_ONCE]
+            found = self.index.search_many(some, scheme, depth, plain=self.plain, semantic=self.semantic)
+            if self.index.searcher is not self.searcher:
+                raise InputError("The index or its files changed while it was being measured.", "Run this again.")
+            yield from (documents[np.array([hit.chunk for hit in results], np.intp)] for results in found)
 
 
 def _by_query_id(judgments: Judgments) -> dict[str, dict[str, int]]:

@@ -82,7 +82,7 @@ def save_plot(plot: Plot, path: str) -> None:
         axes.set_xticks(list(plot.ticks), list(plot.ticks.values()))
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    figure.legend(frameon=False, loc="outside lower center", ncols=3)
     try:
         with rc_context({"svg.hashsalt": "tfidf", "svg.fonttype": "none"}):
             figure.savefig(path, dpi=150, metadata={"Date": None})
