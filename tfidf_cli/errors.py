@@ -57,6 +57,10 @@ class UnreadableError(TfidfError):
     """One file can't be indexed. `cause` is the short reason that `status --skipped` lists."""
 
 
+class ClusterError(TfidfError):
+    """A Dask scheduler or its workers can't be reached or can't do the work."""
+
+
 class MissingExtraError(TfidfError):
     """A feature's optional dependencies are not installed."""
 

@@ -13,7 +13,7 @@ from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.snapshot import Member, Snapshot
 
 _SLICE = 1 << 16  # postings handled at a time, to stay in the processor's cache
-_WORTH_SAVING = 200_000  # postings
+_WORTH_SAVING = 4000  # chunks in the collection
 
 
 class ChunkVectors:
@@ -53,7 +53,7 @@ class ChunkVectors:
         return joined([self._saved_lengths(*member) for member in members], np.float64)[self._chunks]
 
     def _saved_lengths(self, member: Member, base: int) -> Floats:
-        if len(member.segment.postings(BODY).chunks) < _WORTH_SAVING:
+        if self._statistics.snapshot.chunk_slots < _WORTH_SAVING:
             return self._lengths(member, base)
         identity: list[object] = [member.segment.name, self._weighting]
         if self._weighting.letters[1] != "n":

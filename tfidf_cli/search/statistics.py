@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, Mask, joined, run_offsets
+from tfidf_cli.arrays import Floats, Ints, Mask, distinct, joined, run_offsets
 from tfidf_cli.store.postings import BODY, Postings
 from tfidf_cli.store.snapshot import Snapshot
 
@@ -38,6 +38,10 @@ class Statistics:
 
     def doc_freq(self, key: int, field: str = BODY) -> int:
         return self.snapshot.postings(key, field).doc_freq
+
+    def document_freq(self, key: int) -> int:
+        """The number of documents that hold a term."""
+        return len(distinct(self.snapshot.chunk_documents.take(self.snapshot.postings(key).arrays()[0])))
 
     @cached_property
     def vocabulary(self) -> tuple[Ints, Ints]:
