@@ -1,5 +1,6 @@
 """Adding meaning to any scheme: one more part of the score, for the best candidates by words and by vectors."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -9,26 +10,34 @@ from tfidf_cli.scoring.factor import Factor, Part, TermScore
 from tfidf_cli.search.filters import allowed_chunks
 from tfidf_cli.search.hits import Context, Hit, Results
 from tfidf_cli.search.ordering import best
-from tfidf_cli.search.plan import Options
+from tfidf_cli.search.plan import Options, Plan
 from tfidf_cli.semantic.embeddings import Embeddings
 
 NAME = "meaning"
-WEIGHT = 2.0
+WEIGHT = 3.0
+SLIGHT_WEIGHT = 0.25  # only settles near ties: for an identifier, or a script that the model can't read
 POOL = 24  # chunks embedded on the spot: about half a second on two cores
-PER_DOCUMENT = 2  # of those
+PER_DOCUMENT = 3  # of those
 DEPTH = 100  # candidates by words, and as many by vectors, where the vectors are ready
 NEAR = 0.25  # a lower cosine is what unrelated texts have, so it is no reason to list a chunk
 
+_CODE = r"[_\d]|\w\.\w|(?<!\S)-+\w|[a-z][A-Z]|[A-Z]{5}"
 
-def meaning_of(cosine: float, best_score: float) -> TermScore:
+
+def is_identifier(plan: Plan) -> bool:
+    """Whether the query is one or two words that are written like code. A name is looked up by its spelling."""
+    return bool(plan.terms and len(plan.text.split()) <= 2 and re.search(_CODE, plan.text))
+
+
+def meaning_of(cosine: float, weight: float, best_score: float) -> TermScore:
     """Never negative, so that no chunk outside the candidates overtakes one of them. A NaN cosine adds nothing."""
-    scale = WEIGHT * best_score
+    scale = weight * best_score
     if np.isnan(cosine):
         closeness, inputs = Factor("closeness", "0, since it is not among the candidates", 0.0), []
     else:
         closeness, inputs = Factor("closeness", "max(0, cosine)", max(0.0, cosine)), [("cosine", cosine)]
     value = scale * closeness.value
-    inputs += [("w", WEIGHT), ("best", best_score)]
+    inputs += [("w", weight), ("best", best_score)]
     part = Part(NAME, value, scale, closeness.value, (Factor("scale", "w * best", scale),), (closeness,), tuple(inputs))
     return TermScore(NAME, "", 0, 0, value, (part,))
 
@@ -53,16 +62,18 @@ class Candidates:
         """`by_words` is the scheme's own ranking, `DEPTH` long with `PER_DOCUMENT` chunks of each document."""
         self._snapshot = embeddings.snapshot
         self._context = context
+        self._is_readable = embeddings.model.can_read(context.plan.text)
+        self._weight = WEIGHT if self._is_readable and not is_identifier(context.plan) else SLIGHT_WEIGHT
         # Scores of different schemes differ by orders of magnitude, so meaning is measured against the best one.
         self._best_score = (by_words[0].score if by_words else 0.0) or 1.0
         self._by_words = {hit.chunk: hit for hit in by_words}
         ranked = np.fromiter(self._by_words, np.intp)
         embedded = embeddings.embedded_chunks()
         self._cosines = embeddings.similarities(context.plan.text, ranked[:POOL], embedded)
-        self.unembedded = int(np.isnan(self._cosines[embedded]).sum())
-        self.is_embedded = bool(embedded.any())
+        self._unembedded = int(np.isnan(self._cosines[embedded]).sum())
+        self._is_embedded = bool(embedded.any())
         # A chunk that holds a phrase has its words, so vectors have nothing to add.
-        nearest = self._nearest(options) if self.is_embedded and not context.plan.phrases else []
+        nearest = self._nearest(options) if self._is_embedded and self._is_readable and not context.plan.phrases else []
         compared = ranked[~np.isnan(self._cosines[ranked])].tolist()
         self._chunks = dict.fromkeys(compared + nearest)
 
@@ -72,7 +83,7 @@ class Candidates:
             by_words = Hit(self._context, 0, 0.0, chunk)
             by_words.score = float(sum(term.contribution for term in by_words.breakdown))
         cosine = float(self._cosines[chunk]) if chunk in self._chunks else np.nan
-        return MeaningHit(by_words, meaning_of(cosine, self._best_score))
+        return MeaningHit(by_words, meaning_of(cosine, self._weight, self._best_score))
 
     def merged_with(self, by_words: list[Hit], options: Options) -> Results:
         """The final ranking, given the one that the same options give by words alone."""
@@ -97,11 +108,15 @@ class Candidates:
         return [chunk for _, chunk in best(self._snapshot, chunks, cosines, DEPTH, PER_DOCUMENT)]
 
     def _notes(self, hit_count: int) -> tuple[str, ...]:
-        if self.unembedded:
+        if not self._is_readable:
             return (
-                f"Chunks that only their words can find, since they have no vector yet: {self.unembedded:,}. "
+                "The model can't read this script, so meaning hardly counts. Set TFIDF_MODEL to a multilingual one.",
+            )
+        if self._unembedded:
+            return (
+                f"Chunks that only their words can find, since they have no vector yet: {self._unembedded:,}. "
                 "Run `tfidf index --semantic`.",
             )
-        if not hit_count and not self.is_embedded:
+        if not hit_count and not self._is_embedded:
             return ("To find chunks that share no word with the query, run `tfidf index --semantic`.",)
         return ()

@@ -39,7 +39,8 @@ class Embeddings:
         snapshot, marker = self.snapshot, vectors.marker_of(self.model.fingerprint)
         listings = self._listings()
         marked = np.array([marker in listings[member.directory.path] for member in snapshot.members], bool)
-        return snapshot.live & marked.repeat([member.segment.chunk_count for member in snapshot.members])
+        embedded: Mask = snapshot.live & marked.repeat([member.segment.chunk_count for member in snapshot.members])
+        return embedded
 
     def similarities(self, query: str, needed: Ints, optional: Mask) -> Floats:
         """For every chunk its cosine with the query, or NaN.
@@ -113,17 +114,15 @@ class Embeddings:
         opened, runs = {}, []
         for member, base in zip(self.snapshot.members, self.snapshot.chunk_bases, strict=True):
             segment, directory = member.segment, member.directory
-            parts = [self._unsaved.get(segment.name)]
-            for name, *owner in files[directory.path]:
-                if owner == [segment.name, self.model.fingerprint] and (
-                    part := self._opened.get(name) or vectors.read(directory, name)
-                ):
+            parts = [self._unsaved[segment.name]] if segment.name in self._unsaved else []
+            names = [name for name, *owner in files[directory.path] if owner == [segment.name, self.model.fingerprint]]
+            for name in names:
+                part = self._opened.get(name) or vectors.read(directory, name)
+                if part and part.values.shape[1] == width and part.chunks.max() < segment.chunk_count:
                     opened[name] = part
                     parts.append(part)
-            runs += [
-                (base + part.chunks.astype(np.intp), part.values)
-                for part in parts
-                if part and part.values.shape[1] == width and part.chunks.max() < segment.chunk_count
-            ]
+                elif part:
+                    vectors.discard(directory, name)
+            runs += [(base + part.chunks.astype(np.intp), part.values) for part in parts]
         self._opened = opened
         return runs

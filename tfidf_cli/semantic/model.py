@@ -5,7 +5,7 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +68,17 @@ class Model:
         with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
             vectors = dict(zip(texts, pool.map(self._vector, texts.values()), strict=True))
         return np.stack([vectors[passage] for passage in passages])
+
+    def can_read(self, query: str) -> bool:
+        """False if most letters are outside ASCII and the model knows no other script. It would only add noise."""
+        letters = "".join(filter(str.isalpha, query[:MAX_PASSAGE]))
+        return 2 * len(letters.encode("ascii", "ignore")) >= len(letters) or self._knows_other_scripts
+
+    @cached_property
+    def _knows_other_scripts(self) -> bool:
+        """An English vocabulary has a few foreign letters. One made for other scripts is largely in them."""
+        sample = range(0, self._tokenizer.get_vocab_size(), 50)
+        return sum(not self._tokenizer.decode([token]).isascii() for token in sample) > len(sample) / 5
 
     def _query_vector(self, query: str) -> Ints:
         return self._vector(self._query_prompt + query[:MAX_PASSAGE].encode(errors="ignore").decode())

@@ -76,7 +76,7 @@ def read(directory: Directory, name: str) -> Vectors | None:
     except OSError:
         return None
     except (TfidfError, ValueError):
-        _discard(directory, name)
+        discard(directory, name)
         return None
 
 
@@ -93,17 +93,21 @@ def save(directory: Directory, segment: Segment, model: str, vectors: Vectors) -
             vectors = Vectors.joined([Vectors(*(column[kept] for column in old)), vectors])
             replaced.append(name)
     name, pending = f"{segment.name.removesuffix('.segment')}-{model}-{new_name('vectors')}", new_name("tmp")
-    content = {"chunks": vectors.chunks.astype(np.uint16), "keys": vectors.keys, "values": vectors.values.tobytes()}
+    content: dict[str, Ints | bytes] = {
+        "chunks": vectors.chunks.astype(np.uint16),
+        "keys": vectors.keys,
+        "values": vectors.values.tobytes(),
+    }
     try:
         directory.write(pending, columns.encode("vectors", {}, content))
         directory.replace(pending, name)
     finally:
-        _discard(directory, pending)
+        discard(directory, pending)
     # A commit deletes a segment before it lists these files, so either it sees this file or this test sees no segment.
     if not os.path.exists(directory.path_of(segment.name)):
         replaced = [name]
     for name in replaced:
-        _discard(directory, name)
+        discard(directory, name)
 
 
 def follow_commit(directory: Directory, segments: list[Segment], earlier: Collection[str]) -> None:
@@ -126,7 +130,7 @@ def follow_commit(directory: Directory, segments: list[Segment], earlier: Collec
     kept = {segment.name for segment in segments}
     for file in files:
         if file.segment not in kept:
-            _discard(directory, file.name)
+            discard(directory, file.name)
 
 
 def _with_keys(stored: list[Vectors], keys: Ints) -> Vectors:
@@ -140,6 +144,6 @@ def _with_keys(stored: list[Vectors], keys: Ints) -> Vectors:
     return Vectors(chunks, keys[chunks], found.values[order[found.keys[order].searchsorted(keys[chunks])]])
 
 
-def _discard(directory: Directory, name: str) -> None:
+def discard(directory: Directory, name: str) -> None:
     with suppress(OSError):
         directory.delete(name)

@@ -1,0 +1,93 @@
+"""Choosing, fetching and loading a model, and what the command says when it can't."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tfidf_cli import TfidfError
+from tfidf_cli.errors import MissingExtraError
+from tfidf_cli.semantic.locating import DEFAULT_MODEL, place_of
+from tfidf_cli.semantic.model import load
+
+
+def imports(project, *arguments):
+    done = project.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch):
+    """A machine with no model, and no way to get one."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+def test_the_command_embeds_and_a_later_index_keeps_that_up(index, project):
+    project.run("index", "--semantic")
+    project.write({"music.md": "The violinist tuned her strings."})
+    project.run("index")
+    hit = project.json("search", "--semantic", "orchestra")["hits"][0]
+    assert hit["id"] == "music.md"
+    assert [(term["term"], term["contribution"]) for term in hit["terms"]] == [("meaning", pytest.approx(hit["score"]))]
+
+
+def test_nothing_is_imported_that_is_not_needed(embedded, project):
+    assert not {"onnxruntime", "tfidf_cli.semantic", "tfidf_cli.store.vectors"} & imports(
+        project, "search", "--no-refresh", "milk"
+    )
+    loaded = imports(project, "search", "--semantic", "milk")
+    assert "onnxruntime" in loaded and "huggingface_hub" not in loaded
+
+
+def test_offline_with_no_model_is_one_line(project, offline):
+    pytest.importorskip("huggingface_hub")
+    project.index({"a.txt": "milk"})
+    (line,) = project.run("search", "--semantic", "milk", status=2).stderr.splitlines()
+    assert "TFIDF_MODEL" in line
+
+
+def test_an_embedded_index_from_elsewhere_starts_no_download(embedded, project, offline, tmp_path):
+    project.write({"new.md": "More text."})
+    project.run("index")
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_folder_named_like_a_model_is_not_taken_for_it(project):
+    project.write({f"{DEFAULT_MODEL}/model.onnx": "", f"{DEFAULT_MODEL}/tokenizer.json": ""})
+    folder, name = place_of(None)
+    assert name == DEFAULT_MODEL and not Path(folder).is_relative_to(project.path)
+    assert place_of(f"./{DEFAULT_MODEL}") == (str(project.path / DEFAULT_MODEL), None)
+
+
+def test_a_folder_serves_offline(index, model_folder, offline, monkeypatch):
+    monkeypatch.setenv("TFIDF_MODEL", model_folder)
+    index.embed()
+    assert index.is_embedded and index.search("canine", semantic=True)[0].id == "home/dog.md"
+
+
+def test_without_the_extra_the_error_says_what_to_install(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    index = project.index({"a.txt": "milk"})
+    for call in (index.embed, lambda: index.search("milk", semantic=True)):
+        with pytest.raises(MissingExtraError, match=r"pip install .*\[semantic\]"):
+            call()
+
+
+@pytest.mark.parametrize("broken", [None, "tokenizer.json", "onnx/model_quantized.onnx"])
+def test_a_folder_that_is_no_model_is_named_in_the_error(index, model_folder, tmp_path, broken):
+    folder = tmp_path / "model"
+    if broken:
+        (shutil.copytree(model_folder, folder) / broken).write_text("nonsense")
+    with pytest.raises(TfidfError) as caught:
+        index.search("milk", semantic=True, model=folder)
+    assert str(folder) in caught.value.cause
+
+
+def test_a_vector_does_not_depend_on_its_neighbours_or_on_rules(model_folder):
+    model = load(model_folder)
+    (alone,) = model.passage_vectors([b"Title text"])
+    among = model.passage_vectors([b"word " * 2000, b"Title\n=======\ntext", b"\xff"])
+    assert among[1].tolist() == alone.tolist()
