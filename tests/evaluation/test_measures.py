@@ -64,18 +64,12 @@ def test_one_query_or_no_change_is_within_noise():
     assert not paired(np.array([0.9, 0.8, 0.9]), np.array([0.1, 0.1, 0.2])).within_noise
 
 
-def test_the_smart_family_has_every_ranking(indexes, judgments):
-    some = {name: judgments.queries[name] for name in ("2", "3", "5", "19")} | {
-        "4": "w0 w2 w2 w9 w9 w9 w9 w20 w31 w31 w50"
-    }
-    trial = Trial(indexes[None], judgments._replace(queries=some))
+def test_the_smart_family_has_every_ranking_once(indexes):
+    def shape(scheme):
+        hits = indexes[None].search("w0 w9 w9 w12 w12 w12 w12 w20 w31 w31 w50", scheme, 12)
+        return tuple(round(hit.score / hits[0].score, 7) for hit in hits)
 
-    def ranking(scheme):
-        return b"".join(documents.tobytes() for documents in trial.rankings(scheme, 1000))
-
-    family = smart_family()
-    rankings = set(map(ranking, family))
-    assert len(family) == 504
-    assert len(rankings) > 490  # on so few queries some agree by chance
+    shapes = set(map(shape, smart_family()))
+    assert len(shapes) == len(smart_family()) == 504
     sides = ["".join(letters) for letters in product("nlabL", "ntp", "ncub")]
-    assert all(ranking(f"{one}.{other}") in rankings for one, other in list(product(sides, sides))[::7])
+    assert {shape(".".join(pair)) for pair in list(product(sides, sides))[::7]} <= shapes

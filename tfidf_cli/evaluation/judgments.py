@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfidf_cli.api.base import PathLike
@@ -13,6 +14,8 @@ CORPUS = "corpus.jsonl"
 
 _FORMS = "Give a BEIR folder, a table with the columns query and relevant, or --queries FILE with --qrels FILE."
 _QRELS_SHAPE = "A line is `QUERY 0 DOCUMENT GRADE` as in TREC, or `QUERY<TAB>DOCUMENT<TAB>GRADE` as in BEIR."
+_HEADER_WINDOW = 10  # lines
+_QRELS_HEADINGS = ("(q|query|topic)[-_ ]?(id)?", "(corpus|doc|document)[-_ ]?(id|no)?", "score|grade|rel(evance)?")
 
 
 class Judgments(NamedTuple):
@@ -82,32 +85,46 @@ def read_topics(path: str) -> dict[str, str]:
 
 
 def read_qrels(path: str) -> dict[str, dict[str, int]]:
-    """A pair that is judged twice keeps its higher grade."""
+    """A header, if there is one, says which column is which. A pair that is judged twice keeps its higher grade."""
     grades: dict[str, dict[str, int]] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = _qrels_fields(line)
-        if not fields or fields[0].startswith("#"):
+    columns, widths, has_begun = [0, -2, -1], [3, 4], False
+    lines, start = read_text(path).split("\n"), 0
+    for number, line in enumerate(lines[:_HEADER_WINDOW], 1):
+        if header := _qrels_header(line):
+            (columns, widths), has_begun, start = header, True, number
+            break
+    for number, line in enumerate(lines[start:], start + 1):
+        if not line.strip(' \t,;"') or line.lstrip().startswith(("#", "```")):
             continue
-        grade = parse_grade(fields[-1]) if len(fields) in (3, 4) else None
-        if grade is None:
-            if not grades and not any(map(str.isdigit, fields[-1])):
-                continue  # a heading
+        fields = next((each for each in _splittings(line) if len(each) in widths), None)
+        if fields is None or (grade := parse_grade(fields[columns[2]])) is None:
+            if not has_begun and not any(map(str.isdigit, line.split()[0])):
+                continue  # a title, or a header in other words
             raise InputError(f"{path}, line {number}: {line.strip()!r:.80} is not a judgment.", _QRELS_SHAPE)
-        judged = grades.setdefault(fields[0].removesuffix(" 0").removesuffix(" Q0"), {})
-        judged[fields[-2]] = max(grade, judged.get(fields[-2], 0))
+        has_begun = True
+        judged = grades.setdefault(fields[columns[0]].removesuffix(" 0").removesuffix(" Q0"), {})
+        judged[fields[columns[1]]] = max(grade, judged.get(fields[columns[1]], 0))
     if not grades:
         raise InputError(f"{path} has no judgments.", _QRELS_SHAPE)
     return grades
 
 
-def _qrels_fields(line: str) -> list[str]:
+def _qrels_header(line: str) -> tuple[list[int], list[int]] | None:
+    """The positions of the query, the document and the grade, and the numbers of fields that a line may have."""
+    for fields in _splittings(line.lower()):
+        found = [[at for at, name in enumerate(fields) if re.fullmatch(pattern, name)] for pattern in _QRELS_HEADINGS]
+        if all(found):
+            columns = [positions[0] for positions in found]
+            return columns, list(range(max(columns) + 1, len(fields) + 1))
+    return None
+
+
+def _splittings(line: str) -> Iterator[list[str]]:
     """Ids may hold spaces where tabs part them, and commas where white space does."""
-    fields: list[str] = []
     for delimiter in ("\t", None, ",", ";"):
-        fields = list(filter(None, [field.strip().strip('"') for field in line.split(delimiter)]))
-        if len(fields) in (3, 4) and not fields[0].endswith((",", ";")):
-            return fields
-    return line.split() if line.strip(' \t,;"') else []
+        fields = [field.strip().strip('"') for field in line.strip("\t,; ").split(delimiter)]
+        if all(fields) and not fields[0].endswith((",", ";")):
+            yield fields
 
 
 def _files_in(folder: str) -> list[str]:

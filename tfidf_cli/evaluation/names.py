@@ -3,10 +3,13 @@
 import os
 import re
 from functools import cached_property
+from typing import Literal
 from unicodedata import normalize
 
 from tfidf_cli.search.documents import split_lines_suffix
 from tfidf_cli.store.home import Home
+
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
 class Names:
@@ -35,7 +38,8 @@ class Names:
         if not self._table:
             from urllib.parse import unquote
 
-            return next((each for each in (unquote(name), name.removeprefix("./")) if each in self._ids), None)
+            forms = (normalize(form, each) for each in (name.removeprefix("./"), unquote(name)) for form in _FORMS)
+            return next((each for each in forms if each in self._ids), None)
         tidy = name.strip("\"'`").replace("\\", "/")
         for path in filter(None, (tidy, split_lines_suffix(tidy)[0])):
             for folder in ("", self._home.root, os.path.dirname(self._table)):

@@ -20,8 +20,11 @@ Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
 
 def parse_grade(text: str) -> int | None:
     """A whole number, however a spreadsheet wrote it. Below 0 it means the same as 0."""
-    whole = re.fullmatch(r"([-+]?\d{1,9})(?:[.,]0*)?", text.replace("−", "-"))
-    return max(int(whole[1]), 0) if whole else None
+    try:
+        value = float(text.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return None
+    return max(int(value), 0) if value.is_integer() and value < 2**31 else None
 
 
 def read_table(path: str) -> tuple[dict[str, str], dict[str, dict[str, int]]]:

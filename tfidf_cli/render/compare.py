@@ -24,7 +24,8 @@ from tfidf_cli.render.text import visible
 if TYPE_CHECKING:
     from tfidf_cli.search.compare import Placed, Ranking
 
-_NARROWEST_COLUMN = 32
+_NARROWEST_COLUMN = 22
+_ROOM_FOR_SCORES = 32
 _GAP = 3
 
 
@@ -61,14 +62,14 @@ def comparison_lines(rankings: "list[Ranking]", width: int) -> list[Line]:
 
 
 def _column(ranking: "Ranking", width: int, with_moves: bool) -> list[Line]:
-    scores = [score_text(each.hit.score) for each in ranking.placed]
+    scores = [f"{score_text(each.hit.score)} " * (width >= _ROOM_FOR_SCORES) for each in ranking.placed]
     moves = [_move(each) if with_moves else Span("") for each in ranking.placed]
     score_width, move_width = max(map(len, scores), default=0), max((len(move.text) for move in moves), default=0)
     lines = [[span(shortened(ranking.scheme, width), STRONG)]]
     for (hit, _), score, move in zip(ranking.placed, scores, moves, strict=True):
         lead = [
             move._replace(text=move.text.rjust(move_width) + " " * with_moves),
-            Span(score.rjust(score_width) + " "),
+            Span(score.rjust(score_width)),
         ]
         name = shortened(visible(name_of(hit)), width - width_of(lead), keep_end=True)
         lines.append([*lead, Span(name, PATH, hit.document.path)])

@@ -32,7 +32,7 @@ class Terms(NamedTuple):
     chunks: int  # N
     idf_formula: str
     terms: list[Term]  # of the text in order of appearance, or else the corpus's commonest
-    distinctive: list[Term]  # without a text: those that carry most of the documents' ltc vectors
+    distinctive: list[Term]  # without a text: those that weigh much, and bunch up in some documents
 
 
 def terms(searcher: Searcher, text: str | None, scheme: str | None, limit: int) -> Terms:
@@ -55,7 +55,7 @@ def terms(searcher: Searcher, text: str | None, scheme: str | None, limit: int) 
     if formula != bm25.IDF_FORMULA:
         formula = formula.replace("log", "ln" if weighting.log == "e" else f"log{weighting.log}")
     if text is None:
-        return Terms(statistics.chunk_count, formula, top(statistics.vocabulary[1]), top(_weight_carried(searcher)))
+        return Terms(statistics.chunk_count, formula, top(statistics.vocabulary[1]), top(_distinctiveness(searcher)))
     counts = Counter(_tokens_and_stop_words(searcher.analyzer, text))
     return Terms(statistics.chunk_count, formula, [described(*item) for item in counts.items()], [])
 
@@ -73,14 +73,19 @@ def _tokens_and_stop_words(analyzer: Analyzer, text: str) -> list[Token]:
     return [token if token in indexed else token._replace(term="") for span in spans for token in span.tokens]
 
 
-def _weight_carried(searcher: Searcher) -> Floats:
-    """For each term, its weights summed over the documents: the corpus's centroid, up to scale."""
-    vectors = UnitVectors(Units(searcher.statistics, whole_documents=True), Weighting(DEFAULT_LETTERS))
-    sums = [
-        np.add.reduceat(vectors.weights(block), block.doc_freqs.cumsum() - block.doc_freqs)
-        for block in vectors.units.blocks()
-    ]
-    return rounded(joined(sums, np.float64))
+def _distinctiveness(searcher: Searcher) -> Floats:
+    """Each term's ltc weights summed over the documents, times its residual idf (Church and Gale, 1995).
+
+    That is the log of how many documents would hold it if it fell at random, over how many do. It is near 0 for
+    function words, and the sum is small for what is in just a few documents.
+    """
+    units = Units(searcher.statistics, whole_documents=True)
+    vectors, scores = UnitVectors(units, Weighting(DEFAULT_LETTERS)), []
+    for block in units.blocks():
+        starts = block.doc_freqs.cumsum() - block.doc_freqs
+        by_chance = -units.count * np.expm1(-np.add.reduceat(block.counts, starts) / units.count)
+        scores.append(np.add.reduceat(vectors.weights(block), starts) * np.log(by_chance / block.doc_freqs))
+    return rounded(joined(scores, np.float64))
 
 
 def _usual_token(searcher: Searcher, key: int) -> Token:
