@@ -78,7 +78,11 @@ class _Commands(click.Group):
         """From the table, where click would import every command."""
         from click.shell_completion import CompletionItem
 
-        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(incomplete)]
+        names = [
+            CompletionItem(name, help=text.replace(",", ""))  # fish would end it at a comma
+            for name, text in COMMANDS.items()
+            if name.startswith(incomplete)
+        ]
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
 

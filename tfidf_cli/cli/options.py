@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 
 _SUGGESTED_SCHEMES = {
-    "blend": "BM25 of the chunk, its document, title and heading",
-    "bm25": "Okapi BM25, as in Lucene",
-    "lnc.ltc": "cosine, with log tf and idf in the query",
-    "ltc.ltc": "cosine, with log tf and idf on both sides",
+    "blend": "BM25 of the chunk and of its context",
+    "bm25": "Okapi BM25 as in Lucene",
+    "lnc.ltc": "cosine with log tf and idf in the query",
+    "ltc.ltc": "cosine with log tf and idf on both sides",
     "Lnu.ltu": "pivoted by distinct terms",
-    "anc.atc": "cosine, with augmented tf",
-    "ntc.ntc": "cosine, with raw tf",
-    "ntn.bnn": "raw TF-IDF, with no length normalization",
+    "anc.atc": "cosine with augmented tf",
+    "ntc.ntc": "cosine with raw tf",
+    "ntn.bnn": "raw TF-IDF with no length normalization",
 }
 
 

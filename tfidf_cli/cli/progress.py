@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 _QUIET_SECONDS = 0.3
+_QUIET_BYTES = 8 << 20
 
 
 class Reporter(Observer):
-    """Shows a bar on a terminal, once the work has lasted long enough to be noticed."""
+    """Shows a bar on a terminal, if the work is large or has lasted long enough to be noticed."""
 
     def __init__(self) -> None:
         self._started = time.monotonic()
@@ -32,12 +33,8 @@ class Reporter(Observer):
     def progress(self, done: int, total: int | None) -> None:
         if self._bar is not None and (self._bar.total != total or done < self._bar.n):
             self._close()
-        if (
-            self._bar is None
-            and done != total
-            and sys.stderr.isatty()
-            and time.monotonic() - self._started > _QUIET_SECONDS
-        ):
+        is_long = (total or 0) > _QUIET_BYTES or time.monotonic() - self._started > _QUIET_SECONDS
+        if self._bar is None and done != total and is_long and sys.stderr.isatty():
             from tqdm import tqdm
 
             self._bar = tqdm(desc="Indexing", total=total, initial=done, unit="B", unit_scale=True, leave=False)

@@ -47,9 +47,9 @@ def _query_side(rows: Sequence[Row]) -> Side:
     weights = [part.query_weight for _, part in rows]
     typed: list[float] = [term.query_tf for term, _ in rows]
     factors = [part.query_factors for _, part in rows]
-    if weights == typed and len(factors[0]) <= 1 and rows[0][0].stem:
+    if weights == typed and len(factors[0]) == 1 and rows[0][0].stem:
         return Side([number_column("weight", weights, group="query")], ["weight = the times that it was typed"])
-    return _side(factors, weights, {"tf": typed} if rows[0][0].stem else {}, "query")
+    return _side(factors, weights, {"tf": typed} if rows[0][0].stem and any(factors) else {}, "query")
 
 
 def _side(
@@ -81,7 +81,7 @@ def _side(
 
 
 def _is_value(equation: str) -> bool:
-    return " " not in equation.partition(" = ")[2]
+    return not equation.partition(" = ")[2].strip("-0123456789.,e")
 
 
 def equation_lines(label: str, equations: Sequence[str], width: int) -> list[Line]:

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from tfidf_cli.scoring.factor import Factor, Part, TermScore
 from tfidf_cli.search.explain import Explanation
 
-_FACTOR_NAMES = {"tf": "tf factor"}
-
 
 class Versus(NamedTuple):
     first: Explanation
@@ -70,9 +68,9 @@ def _reason(ours: TermScore, theirs: TermScore, part: Part, other: Part | None, 
     causes = [
         f"{symbol} {_against(value, their_inputs[symbol])}"
         for symbol, value in inputs.items()
-        if symbol in factor.formula and their_inputs.get(symbol, value) != value
+        if symbol in factor.formula and symbol != factor.formula and their_inputs.get(symbol, value) != value
     ]
-    name = _FACTOR_NAMES.get(factor.name, factor.name)
+    name = "tf factor" if factor.name == "tf" != factor.formula else factor.name
     comparison = "smaller" if factor.value < their_factor.value else "larger"
     because = f", from {' and '.join(causes)}" if causes else ""
     return factor.name, f"{where}: its {name} is {comparison} ({_against(factor.value, their_factor.value)}){because}"
