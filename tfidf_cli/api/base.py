@@ -78,7 +78,10 @@ def make_settings(chunk: int | None, language: str | None, stopwords: StopWords)
         from tfidf_cli.sources.text import read_text
 
         stopwords = [line for line in read_text(os.fspath(stopwords)).split("\n") if not line.lstrip().startswith("#")]
-    words = {token.word for text in stopwords for token in analyzer.tokens(text)}
+    texts = list(stopwords) if isinstance(stopwords, Iterable) else [stopwords]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError("The stop words are not text.", 'Give "english", the path of a file, or a list of words.')
+    words = {token.word for text in texts for token in analyzer.tokens(text)}
     return Settings(chunk, language, tuple(sorted(words)))
 
 
@@ -117,9 +120,11 @@ class IndexBase:
         """A new, empty index, in that many `shards`. An existing one is never overwritten."""
         from tfidf_cli.indexing.changes import create
 
-        home, settings = Home.at(path), make_settings(chunk, language, stopwords)
+        home, settings = home_at(path), make_settings(chunk, language, stopwords)
         require_shard_count(shards)
         directory = Directory(home.path)
+        if home.shard[1] > 1:
+            raise InputError(f"{home.path} is the place of a shard.", "Name another folder, or run `tfidf check`.")
         if _holds_index(directory) or not create(directory, settings, observer or Observer()):
             raise IndexExistsError(
                 f"There is already an index in {home.path}.", "Use Index.open, or name another folder."
@@ -145,7 +150,7 @@ class IndexBase:
         With `stats="local"` each shard or index is scored by itself. With a `cluster`, its workers update and search.
         """
         paths = [path] if isinstance(path, str | os.PathLike) else path
-        homes = list({os.path.realpath(each): home_at(each) for each in paths}.values())
+        homes = list({os.path.realpath(home.path): home for home in map(home_at, paths)}.values())
         if not homes:
             raise NoIndexError("No index was named.", "Give the path of at least one.")
         root = homes[0].root

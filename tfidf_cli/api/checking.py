@@ -5,55 +5,52 @@ import os
 from tfidf_cli.api.folder import open_shard, shard_homes
 from tfidf_cli.api.sharding import new_shard
 from tfidf_cli.errors import DamagedIndexError, NoIndexError
-from tfidf_cli.indexing.check import Checked, check, drop_damage
+from tfidf_cli.indexing.check import Checked, check, manifest_or_copy
+from tfidf_cli.indexing.repair import drop_damage
 from tfidf_cli.indexing.report import Observer
 from tfidf_cli.indexing.writer import locked
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import Home, relative_path
-from tfidf_cli.store.manifest import Manifest, read_manifest
-
-Outcome = tuple[Checked, list[dict[str, str]]]  # and the salvaged records, which are to be added again
+from tfidf_cli.store.manifest import Manifest
 
 
-def check_folder(home: Home, repair: bool, observer: Observer) -> Outcome:
-    outcomes = [_check_files(home, repair, observer)]
-    head = read_manifest(Directory(home.path))
+def check_folder(home: Home, repair: bool, observer: Observer) -> Checked:
+    parts = [_check_files(home, repair, observer)]
+    head, _ = manifest_or_copy(Directory(home.path))
     if head.shards > 1:
-        outcomes += [_check_shard(home, each, head, repair, observer) for each in shard_homes(home, head.shards)]
-    parts = [checked for checked, _ in outcomes]
-    whole = Checked(
+        parts += [_check_shard(each, head, repair, observer) for each in shard_homes(home, head.shards)]
+    return Checked(
         sum(part.files for part in parts),
         [problem for part in parts for problem in part.problems],
         [loss for part in parts for loss in part.lost],
         any(part.repaired for part in parts),
     )
-    return whole, [record for _, records in outcomes for record in records]
 
 
-def _check_files(home: Home, repair: bool, observer: Observer) -> Outcome:
+def _check_files(home: Home, repair: bool, observer: Observer) -> Checked:
     directory = Directory(home.path)
-    return drop_damage(directory, observer) if repair else (check(directory), [])
+    return drop_damage(directory, observer) if repair else check(directory)
 
 
-def _check_shard(head_home: Home, home: Home, head: Manifest, repair: bool, observer: Observer) -> Outcome:
+def _check_shard(home: Home, head: Manifest, repair: bool, observer: Observer) -> Checked:
     try:
         open_shard(home, head)
     except DamagedIndexError as error:
-        if not _has_damaged_files(home, head):
+        if not _can_be_mended(home, head):
             if not repair:
-                return Checked(1, [error.cause], []), []
-            with locked(Directory(head_home.path), observer):
+                return Checked(1, [error.cause], [])
+            with locked(Directory(os.path.dirname(home.path)), observer):
                 new_shard(home, head, observer)
             lost = f"any records that were added to {relative_path(home.path)} through the library"
-            return Checked(1, [error.cause], [lost], True), []
+            return Checked(1, [error.cause], [lost], True)
     return _check_files(home, repair, observer)
 
 
-def _has_damaged_files(home: Home, head: Manifest) -> bool:
-    """Whether it is the right folder with a sound manifest, so that the rest can be mended file by file."""
+def _can_be_mended(home: Home, head: Manifest) -> bool:
+    """Whether it is the right folder with some damaged files, rather than gone or another's."""
     directory = Directory(home.path)
     try:
-        is_ours = not os.path.islink(home.path) and read_manifest(directory).token == head.token
+        is_ours = not os.path.islink(home.path) and manifest_or_copy(directory)[0].token == head.token
     except (NoIndexError, DamagedIndexError):
         return False
     return is_ours and bool(check(directory).problems)

@@ -8,7 +8,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Protocol
 
-from tfidf_cli.errors import DamagedIndexError, NoIndexError
+from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.store.directory import MANIFEST, damaged
@@ -32,6 +32,8 @@ class Workers(Protocol):
 
 def home_at(path: str | os.PathLike[str], found: bool = False) -> Home:
     """The home of an index, or of one shard, which then keeps to its share and names files as its head does."""
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise InputError(f"{os.fspath(path)!r} is not the path of an index.", "Name a folder, such as .tfidf.")
     home = Home.at(path, found)
     real = os.path.realpath(home.path) if os.path.islink(home.path) else home.path
     head, name = os.path.split(real)

@@ -1,6 +1,5 @@
 """The class that users import."""
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Unpack, cast, overload
 
@@ -77,13 +76,10 @@ class Index(Workbench, Searching, Writing):
         from tfidf_cli.api.checking import check_folder
 
         home = home_at(path, found)
-        checked, records = check_folder(home, repair, observer or Observer())
+        checked = check_folder(home, repair, observer or Observer())
         if not checked.repaired:
             return checked
         index = cls([LocalIndex(home)], home, observer)
-        if records:
-            # Records reach a shard through its head.
-            (cls.open(os.path.dirname(home.path)) if home.shard[1] > 1 else index).add_records(records)
         missing = index.add_paths().missing
         return checked._replace(
             lost=checked.lost + [f"anything damaged from {source}, until it is back" for source in missing]

@@ -213,9 +213,9 @@ def _vouched_for(order: Order, shard: LocalIndex) -> Order:
 
 def _library_records(shard: LocalIndex) -> Iterator[dict[str, str]]:
     """The records that have no file to be read from again."""
+    from tfidf_cli.indexing.records import stored_records
+
     generation = shard.generation
     for segment, deleted in zip(generation.segments, generation.deleted, strict=True):
         rows = sorted(set(segment.rows_from([LIBRARY]).tolist()) - set(deleted.tolist()))
-        for row, piece in segment.pieces(rows):
-            text = piece.text.decode().removeprefix(f"{piece.title}\n" if piece.title else "")
-            yield {"id": row.name, "title": piece.title, "text": text}
+        yield from stored_records(segment, rows)

@@ -3,17 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.api.renaming import named_from
 from tfidf_cli.arrays import Mask
 from tfidf_cli.scoring.factor import TermScore
 from tfidf_cli.scoring.scheme import Scheme
-from tfidf_cli.search.filters import documents_with
-from tfidf_cli.search.hits import Context, Results
+from tfidf_cli.search.hits import Context, Hit, Results
 from tfidf_cli.search.ordering import Ranked, best
 from tfidf_cli.search.plan import Options, Plan, QueryTerm
 from tfidf_cli.search.ranker import Ranker
@@ -31,11 +31,11 @@ class Counts(NamedTuple):
     chunks: int
     documents: int
     totals: dict[str, int]  # by column
-    terms: dict[int, tuple[int, int]]  # by key: the chunks and the documents that hold it
+    terms: dict[int, tuple[int, int]]  # by key: its df, and the times that it occurs
 
 
-def document_freq(snapshot: Snapshot, key: int) -> int:
-    return int(np.count_nonzero(documents_with(snapshot, [key])))
+def occurrences(snapshot: Snapshot, key: int) -> int:
+    return sum(int(counts.sum()) for _, _, counts in snapshot.postings(key).runs)
 
 
 def counts_of(statistics: Statistics, keys: Iterable[int]) -> Counts:
@@ -43,7 +43,7 @@ def counts_of(statistics: Statistics, keys: Iterable[int]) -> Counts:
         statistics.chunk_count,
         statistics.document_count,
         {column: statistics.total(column) for column in _SUMMED_COLUMNS},
-        {key: (statistics.doc_freq(key), document_freq(statistics.snapshot, key)) for key in keys},
+        {key: (statistics.doc_freq(key), occurrences(statistics.snapshot, key)) for key in keys},
     )
 
 
@@ -54,8 +54,8 @@ class Shares:
         self, homes: list[Home], members: list[list[Member]], home: Home, analyzer: Analyzer, scheme: str, local: bool
     ) -> None:
         self.homes = homes
-        self.members = members
-        self.whole = Snapshot([member for each in members for member in each], home)
+        self.members = [[named_from(home, member, analyzer) for member in each] for each in members]
+        self.whole = Snapshot([member for each in self.members for member in each], home)
         self.analyzer = analyzer
         self.default_scheme = scheme
         self.local = local  # whether each shard is to be scored by its own statistics
@@ -76,21 +76,11 @@ class Shares:
     def by_itself(self, shard: int, plan: Plan, scheme: Scheme) -> Context:
         """The plan with the shard's own df and without the terms that it lacks, bound to its own statistics."""
         searcher = self.alone[shard]
-        scored = searcher.bind(plan, scheme).ranker.terms(plan)
-        terms = [term._replace(doc_freq=searcher.statistics.doc_freq(term.key)) for term in scored]
+        terms = [term._replace(doc_freq=searcher.statistics.doc_freq(term.key)) for term in plan.terms]
         return searcher.bind(plan._replace(terms=tuple(term for term in terms if term.doc_freq)), scheme)
 
-    def merged(self, rankings: Iterable[Ranked], limit: int, per_document: int) -> Ranked:
-        """The best of every shard's best, in the numbers of the whole."""
-        scored = [
-            (score, base + chunk)
-            for base, ranked in zip(self.chunk_bases, rankings, strict=False)
-            for score, chunk in ranked
-        ]
-        if not scored:
-            return []
-        scores, chunks = map(np.array, zip(*scored, strict=True))
-        return best(self.whole, chunks, scores, min(limit, len(scored)), per_document)
+    def rank_alone(self, shard: int, plan: Plan, scheme: Scheme, options: Options) -> Ranked:
+        return self.alone[shard].candidates(self.by_itself(shard, plan, scheme), options)
 
 
 class SharedSearcher(Searcher):
@@ -113,13 +103,54 @@ class SharedSearcher(Searcher):
             return context
         return context._replace(ranker=_EachByItself(self.shares, context.scheme, context.ranker))
 
+    def candidates(self, context: Context, options: Options) -> Ranked:
+        if not self.shares.local:
+            return super().candidates(context, options)
+        rank = self.shares.rank_alone
+        rankings = [rank(shard, context.plan, context.scheme, options) for shard in range(len(self.shares.homes))]
+        return self.gathered(rankings, context, options)
+
+    def gathered(self, rankings: list[Ranked], context: Context, options: Options) -> Ranked:
+        """The candidates of the whole, given each shard's. With local statistics each shard keeps its own pool."""
+        ranked = [
+            (score, base + chunk)
+            for base, own in zip(self.shares.chunk_bases, rankings, strict=False)
+            for score, chunk in own
+        ]
+        if self.shares.local:
+            return ranked
+        return _in_order(self.snapshot, ranked, max(options.limit, context.ranker.pool))
+
+    def results(self, context: Context, ranked: Ranked, limit: int) -> Results:
+        if not self.shares.local:
+            return super().results(context, ranked, limit)
+        shares, hits = self.shares, {}
+        for shard, own in groupby(ranked, lambda scored: shares.shard_of(scored[1])):
+            base, alone = shares.chunk_bases[shard], shares.by_itself(shard, context.plan, context.scheme)
+            for hit in shares.alone[shard].results(alone, [(score, chunk - base) for score, chunk in own], limit):
+                hits[base + hit.chunk] = hit
+        merged = _in_order(self.snapshot, [(hit.score, chunk) for chunk, hit in hits.items()], limit)
+        results = Results(
+            Hit(context, rank, score, chunk, hits[chunk].rescored) for rank, (score, chunk) in enumerate(merged, 1)
+        )
+        results.context = context
+        return results
+
+
+def _in_order(snapshot: Snapshot, scored: Ranked, limit: int) -> Ranked:
+    """A document lies in one shard, which has already kept to the number of chunks for each."""
+    if not scored:
+        return []
+    scores, chunks = map(np.array, zip(*scored, strict=True))
+    limit = min(limit, len(scored))
+    return best(snapshot, chunks, scores, limit, limit)
+
 
 class _EachByItself(Ranker):
-    """Merges scores that come from different statistics, as if they could be compared."""
+    """Breaks a score down by the statistics of the chunk's own shard."""
 
     def __init__(self, shares: Shares, scheme: Scheme, overall: Ranker) -> None:
         super().__init__(overall.snapshot, overall.statistics)
-        self.pool = overall.pool
         self._shares = shares
         self._scheme = scheme
         self._overall = overall
@@ -128,33 +159,13 @@ class _EachByItself(Ranker):
         return self._overall.terms(plan)
 
     def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
-        rankings = []
-        for shard, (start, stop) in enumerate(pairwise(self._shares.chunk_bases)):
-            own, ranker = self._in(shard, plan)
-            passing = None if allowed is None else allowed[start:stop]
-            rankings.append(ranker.rank(own, passing, min(limit, stop - start), per_document) if own.terms else [])
-        return self._shares.merged(rankings, limit, per_document)
-
-    def rescore(self, plan: Plan, ranked: Ranked) -> list[float]:
-        pools: dict[int, Ranked] = {}
-        for score, chunk in ranked:
-            pools.setdefault(self._shares.shard_of(chunk), []).append((score, chunk))
-        final: dict[int, float] = {}
-        for shard, pool in pools.items():
-            own, ranker = self._in(shard, plan)
-            scores = ranker.rescore(own, [(score, chunk - self._shares.chunk_bases[shard]) for score, chunk in pool])
-            final.update(zip([chunk for _, chunk in pool], scores, strict=True))
-        return [final[chunk] for _, chunk in ranked]
+        raise AssertionError("Each shard ranks with a ranker of its own.")
 
     def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
         shard = self._shares.shard_of(chunk)
-        own, ranker = self._in(shard, plan)
+        own, _, ranker, _ = self._shares.by_itself(shard, plan, self._scheme)
         return ranker.breakdown(own, chunk - self._shares.chunk_bases[shard], rescored) if own.terms else []
 
     def constants(self) -> dict[str, float | str]:
         """Those of the whole. Each shard has its own, which `Index.explain` puts in their place."""
         return self._overall.constants()
-
-    def _in(self, shard: int, plan: Plan) -> tuple[Plan, Ranker]:
-        context = self._shares.by_itself(shard, plan, self._scheme)
-        return context.plan, context.ranker

@@ -12,7 +12,7 @@ from tfidf_cli.api.sharding import Order
 from tfidf_cli.api.shares import SharedSearcher, Shares
 from tfidf_cli.cluster import tasks
 from tfidf_cli.cluster.searcher import ClusterSearcher
-from tfidf_cli.errors import InputError, TfidfError, missing_extra
+from tfidf_cli.errors import ClusterError, InputError, TfidfError, missing_extra
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.store.home import relative_path
 
@@ -22,10 +22,6 @@ _POLL_SECONDS = 1.0
 _CONNECT_SECONDS = 4.0
 _WORKERLESS_SECONDS = 15.0  # long enough for Dask to restart a worker that died
 _SILENT_SECONDS = 30.0
-
-
-class ClusterError(TfidfError):
-    """A Dask scheduler or its workers can't be reached, or can't do the work."""
 
 
 class Cluster:

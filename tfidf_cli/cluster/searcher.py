@@ -74,8 +74,7 @@ class ClusterSearcher(SharedSearcher):
         sums = None if self.shares.local else self._sums.counts(keys)
         by_shard = self._round(partial(OpenShards.rank, queries=queries, sums=sums))
         return [
-            self.shares.merged(rankings, max(options.limit, context.ranker.pool), options.per_document)
-            for context, *rankings in zip(contexts, *by_shard, strict=True)
+            self.gathered(rankings, context, options) for context, *rankings in zip(contexts, *by_shard, strict=True)
         ]
 
     def _round(self, ask: Callable[[OpenShards, int], Answer]) -> list[Answer]:

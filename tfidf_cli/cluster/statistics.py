@@ -1,6 +1,6 @@
 """Collection statistics that were summed over shards."""
 
-from tfidf_cli.api.shares import Counts, document_freq
+from tfidf_cli.api.shares import Counts, occurrences
 from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.snapshot import Snapshot
@@ -41,10 +41,10 @@ class SummedStatistics(Statistics):
         known = self.terms.get(key) if field == BODY else None
         return known[0] if known else super().doc_freq(key, field)
 
-    def document_freq(self, key: int) -> int:
+    def occurrences(self, key: int) -> int:
         known = self.terms.get(key)
-        return known[1] if known else document_freq(self.snapshot, key)
+        return known[1] if known else occurrences(self.snapshot, key)
 
     def counts(self, keys: set[int]) -> Counts:
-        terms = {key: (self.doc_freq(key), self.document_freq(key)) for key in keys}
+        terms = {key: (self.doc_freq(key), self.occurrences(key)) for key in keys}
         return Counts(self.chunk_count, self.document_count, self._sums, terms)

@@ -65,8 +65,7 @@ class OpenShards:
     def rank(self, shard: int, queries: list[Query], sums: Counts | None) -> list[Ranked]:
         """The shard's best for each query, by the sums or else by its own statistics."""
         if sums is None:
-            alone, by_itself = self._shares.alone[shard], self._shares.by_itself
-            return [alone.candidates(by_itself(shard, plan, parse_scheme(name)), how) for plan, name, how in queries]
+            return [self._shares.rank_alone(shard, plan, parse_scheme(name), how) for plan, name, how in queries]
         self._statistics.learn(sums)
         searcher = self._searchers[shard]
         return [searcher.candidates(searcher.bind(plan, parse_scheme(name)), how) for plan, name, how in queries]

@@ -126,7 +126,9 @@ def _summarize(index: "Index", report: "Report", seconds: float, as_json: bool) 
             }
         )
         return
-    changes = changes_in(report) or "nothing changed"
+    changes = (
+        ", ".join(filter(None, ["indexed again" if report.reanalyzed else "", changes_in(report)])) or "nothing changed"
+    )
     hint = " See `tfidf status --skipped`." if report.skipped else ""
     spread = f" on {shards:,} shards" if shards > 1 else ""
     size = f"{counted(documents, 'document')} in {counted(chunks, 'chunk')}{spread}"
