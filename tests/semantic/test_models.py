@@ -2,14 +2,14 @@
 
 import os
 import shutil
+import socket
 import sys
-from pathlib import Path
 
 import pytest
 
 from tfidf_cli import TfidfError
 from tfidf_cli.errors import MissingExtraError
-from tfidf_cli.semantic.locating import DEFAULT_MODEL, place_of
+from tfidf_cli.semantic.locating import DEFAULT_MODEL, at_hand
 from tfidf_cli.semantic.model import load
 
 
@@ -20,9 +20,13 @@ def imports(project, *arguments):
 
 @pytest.fixture
 def offline(tmp_path, monkeypatch):
-    """A machine with no model, and no way to get one."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    """For commands: a machine with no model, whose hub refuses connections."""
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+        yield
 
 
 def test_the_command_embeds_and_a_later_index_keeps_that_up(index, project):
@@ -39,7 +43,7 @@ def test_nothing_is_imported_that_is_not_needed(embedded, project):
         project, "search", "--no-refresh", "milk"
     )
     loaded = imports(project, "search", "--semantic", "milk")
-    assert "onnxruntime" in loaded and "huggingface_hub" not in loaded
+    assert "onnxruntime" in loaded and not {"huggingface_hub.file_download", "ssl"} & loaded
 
 
 def test_offline_with_no_model_is_one_line(project, offline):
@@ -55,17 +59,15 @@ def test_an_embedded_index_from_elsewhere_starts_no_download(embedded, project, 
     assert not (tmp_path / "cache").exists()
 
 
-def test_a_folder_named_like_a_model_is_not_taken_for_it(project):
+def test_a_folder_named_like_a_model_is_not_taken_for_it(project, model_folder):
     project.write({f"{DEFAULT_MODEL}/model.onnx": "", f"{DEFAULT_MODEL}/tokenizer.json": ""})
-    folder, name = place_of(None)
-    assert name == DEFAULT_MODEL and not Path(folder).is_relative_to(project.path)
-    assert place_of(f"./{DEFAULT_MODEL}") == (str(project.path / DEFAULT_MODEL), None)
+    assert at_hand(DEFAULT_MODEL) == model_folder
+    assert at_hand(f"./{DEFAULT_MODEL}") == str(project.path / DEFAULT_MODEL)
 
 
-def test_a_folder_serves_offline(index, model_folder, offline, monkeypatch):
+def test_a_folder_serves_offline(embedded, project, model_folder, offline, monkeypatch):
     monkeypatch.setenv("TFIDF_MODEL", model_folder)
-    index.embed()
-    assert index.is_embedded and index.search("canine", semantic=True)[0].id == "home/dog.md"
+    assert project.json("search", "--semantic", "canine")["hits"][0]["id"] == "home/dog.md"
 
 
 def test_without_the_extra_the_error_says_what_to_install(project, monkeypatch):

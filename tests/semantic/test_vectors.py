@@ -36,6 +36,15 @@ def test_a_search_embeds_its_candidates_once(index, passages):
     assert len(passages) == len(set(passages)) == 6 and index.is_embedded
 
 
+def test_each_chunk_is_read_under_its_title_and_headings(project, model_folder, passages):
+    index = project.index(
+        {"a.md": "# Pets\n\n## Dogs\n\nThey bark at the post.\n\nThey also chew old bones.\n"}, chunk=5
+    )
+    index.add_records({"id": "r", "title": "Cats", "text": "They purr a lot.\n\nThey also lap up milk."})
+    index.embed()
+    assert {"Pets > Dogs\nThey also chew old bones.", "Cats\nThey also lap up milk."} <= set(map(str.strip, passages))
+
+
 def test_only_new_text_is_embedded(embedded, project, passages):
     project.write({"home/bread.md": "The violinist tuned her strings.\n"})
     os.rename("home/dog.md", "home/moved.md")

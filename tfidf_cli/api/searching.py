@@ -137,12 +137,12 @@ class Searching(IndexBase):
         names = self.shards[0].generation.directory.names()
         if not any(name.endswith(".embedded") for name in names):
             return False
-        from tfidf_cli.semantic.locating import has_extra, place_of, weights_in
+        from tfidf_cli.semantic.locating import at_hand
         from tfidf_cli.semantic.model import fingerprint
         from tfidf_cli.store.vectors import marker_of
 
-        folder, _ = place_of(None)
-        return bool(has_extra() and weights_in(folder)) and marker_of(fingerprint(folder)) in names
+        folder = at_hand(None)
+        return folder is not None and marker_of(fingerprint(folder)) in names
 
     def embed(self, model: PathLike | None = None, *, jobs: int | None = None) -> None:
         """Embed every chunk that has no vector yet. If it is stopped, the next call carries on from there."""

@@ -33,7 +33,7 @@ def meaning_of(cosine: float, weight: float, best_score: float) -> TermScore:
     """Never negative, so that no chunk outside the candidates overtakes one of them. A NaN cosine adds nothing."""
     scale = weight * best_score
     if np.isnan(cosine):
-        closeness, inputs = Factor("closeness", "0, since it is not among the candidates", 0.0), []
+        closeness, inputs = Factor("closeness", "since it is not among the candidates", 0.0), []
     else:
         closeness, inputs = Factor("closeness", "max(0, cosine)", max(0.0, cosine)), [("cosine", cosine)]
     value = scale * closeness.value
@@ -76,6 +76,7 @@ class Candidates:
         nearest = self._nearest(options) if self._is_embedded and self._is_readable and not context.plan.phrases else []
         compared = ranked[~np.isnan(self._cosines[ranked])].tolist()
         self._chunks = dict.fromkeys(compared + nearest)
+        self._score_by_words([chunk for chunk in nearest if chunk not in self._by_words])
 
     def hit(self, chunk: int) -> Hit:
         """Any chunk with its whole score, and no rank."""
@@ -106,6 +107,15 @@ class Candidates:
         chunks: Ints = near.nonzero()[0]
         cosines: Floats = self._cosines[chunks]
         return [chunk for _, chunk in best(self._snapshot, chunks, cosines, DEPTH, PER_DOCUMENT)]
+
+    def _score_by_words(self, chunks: list[int]) -> None:
+        """Ranking them together is much quicker than adding up the breakdown of each."""
+        plan, _, ranker, _ = self._context
+        if chunks and plan.terms:
+            chosen = np.zeros(self._snapshot.chunk_slots, bool)
+            chosen[chunks] = True
+            for score, chunk in ranker.rank(plan, chosen, len(chunks), len(chunks)):
+                self._by_words[chunk] = Hit(self._context, 0, score, chunk)
 
     def _notes(self, hit_count: int) -> tuple[str, ...]:
         if not self._is_readable:

@@ -13,8 +13,7 @@ PROMPTS = "config_sentence_transformers.json"
 # Best first: 8-bit weights are a quarter of the download, and run faster.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _HUB_NAME = r"(?a)\w[\w.-]*/\w[\w.-]*"
-
-ModelName = str | os.PathLike[str] | None
+_PATIENCE = 15  # seconds
 
 
 class ModelError(TfidfError):
@@ -29,54 +28,70 @@ def weights_in(folder: str) -> str | None:
     return next(filter(os.path.isfile, (os.path.join(folder, name) for name in _WEIGHTS)), None)
 
 
-def place_of(model: ModelName) -> tuple[str, str | None]:
-    """The model's folder, which may not exist yet, and its name on Hugging Face if it comes from there.
-
-    `owner/name` is never taken for a folder, since a cloned repository could hold one of that name.
-    """
-    model = model or os.environ.get("TFIDF_MODEL") or DEFAULT_MODEL
-    if isinstance(model, str) and re.fullmatch(_HUB_NAME, model):
-        from platformdirs import user_cache_dir
-
-        return os.path.join(user_cache_dir("tfidf"), "models", *model.split("/")), model
-    return os.path.abspath(os.path.expanduser(model)), None
+def _is_hub_name(model: str) -> bool:
+    """`owner/name` is never taken for a folder, since a cloned repository could hold one of that name."""
+    return re.fullmatch(_HUB_NAME, model) is not None
 
 
-def obtain(model: ModelName) -> str:
+def at_hand(model: str | None) -> str | None:
+    """The model's folder, if it can be loaded without the network."""
+    if not has_extra():
+        return None
+    model = _chosen(model)
+    folder = _cached_folder(model) if _is_hub_name(model) else os.path.abspath(os.path.expanduser(model))
+    return folder if folder and weights_in(folder) and os.path.isfile(os.path.join(folder, TOKENIZER)) else None
+
+
+def obtain(model: str | None) -> str:
     """The folder of a model that is ready to load. The network is used only for one that was never fetched."""
     if not has_extra():
         raise missing_extra("semantic")
-    folder, hub_name = place_of(model)
-    if weights_in(folder) and os.path.isfile(os.path.join(folder, TOKENIZER)):
+    if folder := at_hand(model):
         return folder
-    if hub_name is None:
+    model = _chosen(model)
+    if not _is_hub_name(model):
         raise InputError(
-            f"{folder} is not a folder with {TOKENIZER} and model.onnx. "
+            f"{model} is not a folder with {TOKENIZER} and model.onnx. "
             f"Name one that is, or a model on Hugging Face such as {DEFAULT_MODEL}."
         )
     try:
-        _download(hub_name, folder)
+        return _download(model)
     except TfidfError:
         raise
     except Exception as error:  # the hub's client passes on those of whichever HTTP library it uses
         reason = getattr(error, "strerror", None) or type(error).__name__
         raise ModelError(
-            f"Can't download the model {hub_name} ({reason}). "
+            f"Can't download the model {model} ({reason}). "
             "Check its name and the connection, or set TFIDF_MODEL to a folder with a copy, such as ./model."
         ) from error
-    return folder
 
 
-def _download(name: str, folder: str) -> None:
-    from huggingface_hub import hf_hub_download, list_repo_files
+def _chosen(model: str | None) -> str:
+    return model or os.environ.get("TFIDF_MODEL") or DEFAULT_MODEL
+
+
+def _cached_folder(name: str) -> str | None:
+    """By the cache's documented layout. Asking the hub's client would import an HTTP library, for 150 ms."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = os.path.join(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    try:
+        with open(os.path.join(repository, "refs", "main"), encoding="ascii") as reference:
+            return os.path.join(repository, "snapshots", reference.read().strip())
+    except (OSError, ValueError):
+        return None
+
+
+def _download(name: str) -> str:
+    from huggingface_hub import hf_hub_download, model_info
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    offered = list_repo_files(name)
+    # Unlike the calls that list or fetch files, this one doesn't retry for half a minute when there is no network.
+    offered = [file.rfilename for file in model_info(name, timeout=_PATIENCE).siblings or ()]
     weights = next((path for path in _WEIGHTS if path in offered), None)
     if weights is None or TOKENIZER not in offered:
         raise ModelError(f"{name} lacks {TOKENIZER} or onnx/model.onnx. Name an ONNX model, such as {DEFAULT_MODEL}.")
     with disable_progress_bars():
-        # Each file appears whole, and the weights come last, so a folder that has them is complete.
-        for path in (POOLING, PROMPTS, TOKENIZER, weights):
-            if path in offered:
-                hf_hub_download(name, path, local_dir=folder)
+        # Each file appears whole, and the tokenizer comes last, so a folder that loads is complete.
+        paths = [hf_hub_download(name, path) for path in (POOLING, PROMPTS, weights, TOKENIZER) if path in offered]
+    return os.path.dirname(paths[-1])

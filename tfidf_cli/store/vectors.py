@@ -10,6 +10,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+import msgpack
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
@@ -18,6 +19,7 @@ from tfidf_cli.errors import TfidfError
 from tfidf_cli.store import columns
 from tfidf_cli.store.directory import Directory, holds_vectors, new_name
 from tfidf_cli.store.segment import Segment
+from tfidf_cli.store.strings import CompressedStrings
 
 MAX_PASSAGE = 8192  # bytes; more than a small model reads
 _MAX_CAPTION = 300  # bytes, so that a long title can't crowd out the text
@@ -42,11 +44,12 @@ class VectorFile(NamedTuple):
 def passages(segment: Segment, chunks: Ints) -> Iterator[bytes]:
     """What a model reads for each chunk: its document's title and its headings, then its text."""
     rows = segment.array("row.chunks").searchsorted(chunks, "right") - 1
+    layouts = CompressedStrings(segment.file, "row.layout")
     for row, places in groupby(zip(rows.tolist(), chunks.tolist(), strict=True), lambda place: place[0]):
-        ((_, piece),) = segment.pieces([row])
-        title = piece.title.encode(errors="replace")
+        title = msgpack.unpackb(layout, raw=True)[0] if (layout := layouts[row]) else b""
         for _, chunk in places:
-            passage = segment.texts[chunk][:MAX_PASSAGE]
+            start, stop = segment.texts.offsets.pair(chunk)
+            passage = segment.texts.between(start, min(stop, start + MAX_PASSAGE))
             for caption in (segment.headings[chunk], title):
                 if not passage.startswith(caption):
                     passage = caption[:_MAX_CAPTION] + b"\n" + passage
