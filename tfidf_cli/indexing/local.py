@@ -121,9 +121,10 @@ class LocalIndex:
     def skipped(self) -> list[Skip]:
         generation = self.generation
         reasons = [
-            (name_within(source, path), reason)
-            for source, known in generation.catalog.items()
-            for path, reasons in sorted(known.problems.items())
+            (name_within(source.name, path), reason)
+            for source in generation.manifest.sources
+            if not source.missing and source.name in generation.catalog
+            for path, reasons in sorted(generation.catalog[source.name].problems.items())
             for reason in reasons
         ]
         if generation.manifest.has_repeats:

@@ -93,6 +93,10 @@ def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCa
     stale = {folder for (folder, old), new in zip(known.folders.items(), folder_signatures, strict=True) if old != new}
     stale |= {folder for folder, rules in known.rules.items() if signatures(list(rules)) != list(rules.values())}
     stale |= {_parent(path) for path in edited}
+    # The rules from above are known by their absolute paths, which mean nothing once the project has moved.
+    above = os.path.dirname(os.path.realpath(home.path_of(source.name)))
+    if known.rules.get("") and os.path.join(above, ".ignore") not in known.rules[""]:
+        stale.add("")
     if source.follow:
         # A link's target can come into being with no change to the link's folder.
         from tfidf_cli.sources.walk import DANGLING

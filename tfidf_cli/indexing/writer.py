@@ -119,6 +119,7 @@ class Writer:
     def build(self, jobs: Iterable[Job], total_size: int | None) -> Iterator[Finished]:
         """Do the jobs, and take in each segment as it is finished."""
         done, built = 0, set()
+        self.observer.progress(0, total_size)
         with closing(pool.run(jobs, self.directory, self.manifest.settings, self._processes)) as results:
             for size, finished in results:
                 done += size

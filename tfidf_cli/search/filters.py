@@ -9,7 +9,8 @@ from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.arrays import Mask
 from tfidf_cli.search.plan import Options, Plan
 from tfidf_cli.search.query import whole_tokens
-from tfidf_cli.store.home import relative_path
+from tfidf_cli.store.home import Home, relative_path
+from tfidf_cli.store.segment import FILE, LIBRARY, decode_name
 from tfidf_cli.store.snapshot import Snapshot
 
 
@@ -52,8 +53,7 @@ def failed_tests(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, options: Op
         _keep_matching(snapshot, passing, options)
         yield "is left out by --glob", passing
     if options.since is not None:
-        for document in passing.nonzero()[0].tolist():
-            passing[document] = _modified(snapshot.document(document).path) >= options.since
+        _keep_recent(snapshot, passing, options.since)
         yield "is older than --since", passing
 
 
@@ -84,9 +84,22 @@ def _keep_matching(snapshot: Snapshot, passing: Mask, options: Options) -> None:
             passing[document] = passes(name)
 
 
-def _modified(path: str | None) -> float:
-    """A record counts as modified when its file was. One with no file has no date, and passes no such filter."""
+def _keep_recent(snapshot: Snapshot, passing: Mask, since: float) -> None:
+    """A record counts as modified when its file was. One with no file has no date, and never passes."""
+    for base, (segment, _, home, _) in zip(snapshot.row_bases, snapshot.members, strict=True):
+        own = passing[base : base + segment.row_count]
+        if not own.any():
+            continue
+        recent = [name for name in segment.origins if name not in (FILE, LIBRARY) and _modified(home, name) >= since]
+        files = segment.rows_from([FILE])
+        files, names, kept = files[own[files]], segment.names.all(), np.zeros_like(own)
+        kept[segment.rows_from(recent)] = True
+        kept[files] = [_modified(home, decode_name(names[row])) >= since for row in files.tolist()]
+        own &= kept
+
+
+def _modified(home: Home, name: str) -> float:
     try:
-        return os.stat(path).st_mtime if path else -np.inf
-    except OSError:
+        return os.stat(os.path.join(home.root, name)).st_mtime
+    except (OSError, ValueError):
         return -np.inf

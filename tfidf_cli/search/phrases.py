@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class PhraseFinder:
         self._scanned = np.zeros(snapshot.chunk_slots, bool)
         self._possible = np.zeros(snapshot.chunk_slots, bool)
         self._in_document: dict[int, bool] = {}
+        self._chunks_of = cache(snapshot.chunks_of)
+        if len(self._codes) > 1 and snapshot.column("row.part").any():
+            self._possible[self._across_seams()] = True
 
     def occurs(self) -> bool:
         snapshot = self._snapshot
@@ -39,7 +43,7 @@ class PhraseFinder:
 
     def is_in_document(self, document: int) -> bool:
         if document not in self._in_document:
-            self._in_document[document] = self._is_in_any(self._snapshot.chunks_of(document))
+            self._in_document[document] = self._is_in_any(self._chunks_of(document))
         return self._in_document[document]
 
     def possible(self, chunks: Ints) -> Mask:
@@ -50,8 +54,6 @@ class PhraseFinder:
         for member, base, start, stop in zip(snapshot.members, snapshot.chunk_bases, bounds, bounds[1:], strict=False):
             if start < stop:
                 self._possible[base + self._scan(member.segment, unscanned[start:stop] - base)] = True
-        if len(unscanned) and snapshot.column("row.part").any():
-            self._possible[self._near_seams()] = True
         self._scanned[unscanned] = True
         return self._possible[chunks]
 
@@ -65,14 +67,14 @@ class PhraseFinder:
             return True
         if not margin:
             return False
-        chunks = self._snapshot.chunks_of(int(self._snapshot.chunk_documents[chunk])).tolist()
-        place = chunks.index(chunk)
+        chunks = self._chunks_of(int(self._snapshot.chunk_documents[chunk]))
+        place = int((chunks == chunk).argmax())
         before: list[str] = []
         after: list[str] = []
-        for other in reversed(chunks[:place]):
+        for other in map(int, chunks[:place][::-1]):
             if len(before := self._atoms(other) + before) >= margin:
                 break
-        for other in chunks[place + 1 :]:
+        for other in map(int, chunks[place + 1 :]):
             if len(after := after + self._atoms(other)) >= margin:
                 break
         return wanted in " ".join(["", *before[-margin:], *own, *after[:margin], ""])
@@ -96,13 +98,24 @@ class PhraseFinder:
         firsts = offsets.searchsorted(starts, "right") - 1
         return ranges(firsts, offsets.searchsorted(starts + margin, "right") - firsts)[0]
 
-    def _near_seams(self) -> Ints:
-        """The rows of a large document need not lie side by side, so the sketch can't speak for their ends."""
-        snapshot = self._snapshot
-        keys = snapshot.row_documents
-        rows = (np.bincount(keys)[keys] > 1).nonzero()[0]
-        firsts, stops = snapshot.row_chunks[rows], snapshot.row_chunks[rows + 1]
-        return np.concatenate([firsts, np.minimum(firsts + 1, stops - 1), np.maximum(stops - 2, firsts), stops - 1])
+    def _across_seams(self) -> Ints:
+        """The rows of a large document need not lie side by side, so their ends are put together and scanned too."""
+        snapshot, margin = self._snapshot, len(self._codes) - 1
+        documents = snapshot.row_documents
+        is_wanted = documents_with_all(snapshot, self.phrase.keys)[documents]
+        rows = ((np.bincount(documents)[documents] > 1) & is_wanted).nonzero()[0]
+        codes, owners = [], []
+        for row in rows[np.lexsort((snapshot.column("row.part")[rows], documents[rows]))].tolist():
+            first, stop = snapshot.row_chunks[row : row + 2].tolist()
+            segment, local = snapshot.locate(first)
+            offsets = segment.sketches.offsets.slice(local, local + stop - first + 1).astype(np.intp)
+            start, end = int(offsets[0]), int(offsets[-1])
+            head_end = min(start + margin, end)
+            for low, high in ((start, head_end), (max(end - margin, head_end), end)):
+                codes.append(segment.sketches.between(low, high))
+                owners.append(first + offsets.searchsorted(np.arange(low, high), "right") - 1)
+        starts = _matches(np.frombuffer(b"".join(codes), np.uint8), self._codes)
+        return joined(owners)[ranges(starts, np.full(len(starts), margin + 1))[0]]
 
 
 def _runs(starts: Ints, stops: Ints) -> Iterator[tuple[int, int]]:

@@ -1,10 +1,11 @@
 """Reading a query. Any text is one; the only syntax is "a phrase" and prefix*."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tfidf_cli.analysis import scripts
 from tfidf_cli.analysis.analyzer import Analyzer, Span, Token, is_compound
+from tfidf_cli.analysis.spans import CONNECTORS
 from tfidf_cli.errors import QueryError
 from tfidf_cli.search.plan import Phrase, Plan, QueryTerm
 from tfidf_cli.search.statistics import Statistics
@@ -14,8 +15,10 @@ from tfidf_cli.sources.text import clean_text
 MAX_QUERY_BYTES = 1_000_000
 MAX_EXPANSION = 500  # words for one prefix
 MAX_PREFIXES = 20
+MAX_PHRASES = 10
 MAX_CORRECTIONS = 20
 _SHORTEST_CORRECTED = 5
+_LONGEST_SHOWN = 80  # characters of a phrase in a note
 
 # An opening quote doesn't follow a letter or digit, which would make it an inch mark or the end of something else.
 _PHRASE = r'(?<![0-9A-Za-z])["“„]([^"“”„]*)["”“]'
@@ -33,7 +36,14 @@ def whole_tokens(span: Span) -> list[Token]:
 
 
 def _atom_tokens(span: Span) -> list[Token]:
-    return [token for token in span.tokens if token.word in span.atoms]
+    atoms = set(span.atoms)
+    return [token for token in span.tokens if token.word in atoms]
+
+
+def _accented_forms(text: str) -> dict[str, str]:
+    """Each word with accents, in lower case, by its form without them."""
+    words = re.split(r"[ _.+#-]", scripts.fold_case(scripts.normalize(text)))
+    return {bare: word for word in words if (bare := scripts.unaccent(word)) != word}
 
 
 class QueryReader:
@@ -52,7 +62,7 @@ class QueryReader:
         self._unknown: dict[str, None] = {}
         self._corrections: dict[str, str] = {}
         self._tried: dict[str, str | None] = {}
-        self._notes: list[str] = []
+        self._notes: dict[str, None] = {}
 
     def read(self, query: str, plain: bool, require_all: bool) -> Plan:
         if not query or query.isspace():
@@ -61,13 +71,17 @@ class QueryReader:
             raise QueryError(f"The query is over {MAX_QUERY_BYTES:,} bytes.", "Search for a part of it.")
         text = clean_text(query).decode()
         has_quotes = not plain and ('"' in text or "“" in text or "„" in text)
+        parts = re.split(_PHRASE, text) if has_quotes else [text]
+        has_phrases = len(set(parts[1::2])) <= MAX_PHRASES
+        if not has_phrases:
+            self._notes[f"The query has more than {MAX_PHRASES} phrases, so they were ranked as plain words."] = None
         phrases: list[Phrase] = []
         has_loose_words = False
-        for position, part in enumerate(re.split(_PHRASE, text) if has_quotes else [text]):
-            if position % 2:
+        for position, part in enumerate(parts):
+            if position % 2 and has_phrases:
                 phrases += self._phrase(part)
             else:
-                has_loose_words |= self._loose_text(part, plain, require_all)
+                has_loose_words |= self._loose_text(part, plain or position % 2 == 1, require_all)
         kept = self._those_to_enforce(list(dict.fromkeys(phrases)), has_loose_words) if phrases else ()
         return Plan(
             query,
@@ -84,30 +98,36 @@ class QueryReader:
         """Returns whether it has any words."""
         has_words = False
         for position, part in enumerate(re.split(_PREFIX, text) if "*" in text and not plain else [text]):
-            spans = self._analyzer.spans(part.encode())
-            has_words = has_words or any(span.atoms for span in spans)
-            if position % 2 and spans and spans[-1].atoms and not scripts.is_unspaced(spans[-1].atoms[-1]):
-                *spans, last = spans
-                self._prefix(scripts.fold(scripts.normalize(last.text).split()[-1].lstrip(".-+#")))
+            spans = self._analyzer.spans((self._take_prefix(part) if position % 2 else part).encode())
+            has_words = has_words or bool(position % 2) or any(span.atoms for span in spans)
             for span in spans:
-                if not self._add(span.tokens) and not plain and (corrected := self._corrected(span)):
-                    self._add((span := corrected).tokens)
+                if (
+                    not self._add(span.tokens, span.text)
+                    and not (plain or position % 2)
+                    and (right := self._corrected(span))
+                ):
+                    self._add((span := right).tokens)
                 if require_all:
                     self._require(span)
         return has_words
 
-    def _add(self, tokens: tuple[Token, ...] | list[Token]) -> bool:
+    def _add(self, tokens: Sequence[Token], written: str = "") -> bool:
         """Returns whether the index has any of them."""
         any_known = False
+        accented = {} if written.isascii() else _accented_forms(written)
+        words = {token.word for token in tokens} if accented else ()
         for word, term, key in tokens:
+            shown = accented.get(word, word)
             if known := self._terms.get(key):
                 self._terms[key] = known._replace(times=known.times + 1)
             elif doc_freq := self._doc_freq(key):
-                self._terms[key] = QueryTerm(word, term, key, 1, doc_freq)
+                self._terms[key] = QueryTerm(word if shown in words else shown, term, key, 1, doc_freq)
             else:
-                # Many pairs of neighbours in an unspaced script are no words at all.
-                if not (len(word) == 2 and scripts.is_unspaced(word)):
-                    self._unknown[word] = None
+                # An accented form only adds a preference, and many pairs in an unspaced script are no words at all.
+                if not (
+                    (accented and word != scripts.unaccent(word)) or (len(word) == 2 and scripts.is_unspaced(word))
+                ):
+                    self._unknown[shown] = None
                 continue
             any_known = True
         return any_known
@@ -130,18 +150,27 @@ class QueryReader:
             self._tried[word] = self._vocabulary.nearest(word)
         if (right := self._tried[word]) is None:
             return None
-        self._corrections[span.tokens[-1].word] = right
-        for token in span.tokens:
-            self._unknown.pop(token.word, None)
+        written = _accented_forms(typed).get(word, word)
+        self._corrections[written] = right
+        self._unknown.pop(written, None)
         return self._analyzer.spans(right.encode())[0]
 
-    def _prefix(self, prefix: str) -> None:
-        if prefix in self._prefixes:
-            return
-        if len(self._prefixes) == MAX_PREFIXES:
-            raise QueryError(
-                f"The query has more than {MAX_PREFIXES} prefixes.", "Use --plain if the stars are just text."
-            )
+    def _take_prefix(self, text: str) -> str:
+        """Expand the last word of the text before a star. Returns the text that is left to be searched as words."""
+        cleaned = scripts.normalize(text)
+        last = cleaned.rpartition(" ")[2]
+        last = (last if last.isascii() else scripts.unspaced_runs().split(last)[-1]).lstrip(".-+#")
+        prefix = scripts.fold(last).rstrip(".")  # `error.*` is how a pattern says `error*`
+        if not prefix.strip(CONNECTORS):
+            return text
+        if prefix not in self._prefixes:
+            if len(self._prefixes) == MAX_PREFIXES:
+                self._notes[f"Only the first {MAX_PREFIXES} prefixes were expanded; the rest are plain words."] = None
+                return text
+            self._expand(prefix)
+        return cleaned.removesuffix(last)
+
+    def _expand(self, prefix: str) -> None:
         self._prefixes.append(prefix)
         tokens, is_cut = self._vocabulary.starting_with(prefix, MAX_EXPANSION)
         self._add([token for token in tokens if token.key not in self._terms])
@@ -149,12 +178,12 @@ class QueryReader:
         if not tokens:
             self._unknown[f"{prefix}*"] = None
         if is_cut:
-            self._notes.append(f"{prefix}* matches too many words, so only the {MAX_EXPANSION} shortest were searched.")
+            self._notes[f"{prefix}* matches too many words, so only the {MAX_EXPANSION} shortest were searched."] = None
 
     def _phrase(self, text: str) -> list[Phrase]:
         spans = self._analyzer.spans(text.encode())
         for span in spans:
-            self._add(span.tokens)
+            self._add(span.tokens, span.text)
         atoms = tuple(atom for span in spans for atom in span.atoms)
         keys = tuple({token.key: None for span in spans for token in _atom_tokens(span)})
         return [Phrase(" ".join(text.split()), atoms, keys)] if atoms else []
@@ -167,5 +196,6 @@ class QueryReader:
         for phrase in phrases:
             if phrase not in kept:
                 self._words += [(key,) for key in phrase.keys]
-                self._notes.append(f'The phrase "{phrase.text}" occurs nowhere, so it was ranked as plain words.')
+                shown = phrase.text if len(phrase.text) <= _LONGEST_SHOWN else f"{phrase.text[:_LONGEST_SHOWN]}…"
+                self._notes[f'The phrase "{shown}" occurs nowhere, so it was ranked as plain words.'] = None
         return tuple(kept)

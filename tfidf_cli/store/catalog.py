@@ -1,5 +1,7 @@
 """The catalog: what the disk looked like when each source was last read."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +69,25 @@ def read_catalog(file: columns.ColumnFile | None) -> Catalog:
             catalog[source] = SourceCatalog(
                 paths[start:stop], states[start:stop], known["folders"], known["rules"], known["problems"], tails
             )
+            if not _is_valid(catalog[source]):
+                raise ValueError
             start = stop
     except (TypeError, KeyError, ValueError, AttributeError) as error:
         raise damaged(file.path, "is not a valid catalog") from error
     return catalog
+
+
+def _is_valid(known: SourceCatalog) -> bool:
+    """Checksums don't vouch for a catalog that came with a repository. No path in one is ever read unlisted."""
+    return (
+        len(known.files) == len(known.states)
+        and _all_are(dict, [known.folders, known.rules, known.problems, *known.rules.values()])
+        and _all_are(str, chain(known.folders, known.rules, known.problems, *known.problems.values()))
+        and all(known.problems.values())
+        and _all_are(int, chain(*known.tails.values()))
+        and all(0 <= number < 1 << 62 for number in chain(*known.tails.values()))
+    )
+
+
+def _all_are(kind: type, values: Iterable[object]) -> bool:
+    return set(map(type, values)) <= {kind}
