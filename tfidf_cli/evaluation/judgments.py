@@ -123,7 +123,7 @@ def _splittings(line: str) -> Iterator[list[str]]:
     """Ids may hold spaces where tabs part them, and commas where white space does."""
     for delimiter in ("\t", None, ",", ";"):
         fields = [field.strip().strip('"') for field in line.strip("\t,; ").split(delimiter)]
-        if all(fields) and not fields[0].endswith((",", ";")):
+        if fields and all(fields) and not fields[0].endswith((",", ";")):
             yield fields
 
 

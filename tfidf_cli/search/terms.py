@@ -90,8 +90,13 @@ def _distinctiveness(searcher: Searcher) -> Floats:
 
 def _usual_token(searcher: Searcher, key: int) -> Token:
     """The index keeps only a term's key, so its spelling is read from a few of the chunks that have it."""
-    chunks, _ = searcher.snapshot.postings(key).arrays()
+    snapshot = searcher.snapshot
+    chunks, _ = snapshot.postings(key).arrays()
+    # By the hash of the document's name, so that the sample is spread out and doesn't depend on the segments.
+    order = np.lexsort(
+        (snapshot.column("chunk.line")[chunks], snapshot.column("row.key")[snapshot.chunk_documents[chunks]])
+    )
     written: Counter[Token] = Counter()
-    for chunk in chunks[:: len(chunks) // _SAMPLED_CHUNKS + 1].tolist():
-        written.update(token_counts(searcher.snapshot, searcher.analyzer, chunk))
+    for chunk in chunks[order[:: len(chunks) // _SAMPLED_CHUNKS + 1]].tolist():
+        written.update(token_counts(snapshot, searcher.analyzer, chunk))
     return min((token for token in written if token.key == key), key=lambda token: (-written[token], token.word))
