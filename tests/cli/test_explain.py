@@ -59,6 +59,18 @@ def test_every_report_fits_80_columns_and_agrees_with_search(notes, tfidf, schem
             assert part["value"] == pytest.approx(part["query_weight"] * math.prod(factors))
 
 
+@pytest.mark.parametrize("scheme", ["blend", "lnc.ltc"])
+def test_a_lesser_chunk_has_the_score_and_rank_that_search_gives_it(project, tfidf, scheme):
+    project.index({"a.txt": "kiwi pear kiwi\n\nkiwi pear fig\n\nkiwi plum fig\n", "b.txt": "pear plum"}, chunk=3)
+    arguments = ("kiwi", "pear", "-s", scheme, "--json")
+    hits = tfidf("search", *arguments, "--per-document", 3).json["hits"]
+    assert len(hits) == 4
+    for hit in hits:
+        place = f"{hit['path']}:{hit['line']}"
+        assert tfidf("explain", place, *arguments).json["score"] == pytest.approx(hit["score"])
+        assert tfidf("explain", place, *arguments, "--per-document", 3).json["rank"] == hit["rank"]
+
+
 def test_a_narrow_table_continues_below_rather_than_cutting_numbers(notes, tfidf, monkeypatch):
     wide = tfidf("explain", "auth.md", *QUERY, "-s", "ltc.ltc").out
     monkeypatch.setenv("COLUMNS", "50")

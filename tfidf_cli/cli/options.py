@@ -87,6 +87,9 @@ schemes_option = click.option(
     shell_complete=complete_scheme,
     help="A scheme to include. Repeatable.",
 )
+per_document_option = click.option(
+    "--per-document", type=Count(), default=1, metavar="N", help="Rank up to N chunks of each document."
+)
 jobs_option = click.option("--jobs", type=Count(), metavar="N", help="Processes to use. Default: one a core.")
 
 

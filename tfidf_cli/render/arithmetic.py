@@ -76,6 +76,8 @@ def _side(
             divisor = f" / {title}"
         else:
             multiplied.append(title)
+    if multiplied == ["w"] and not divisor:
+        return Side([*columns, number_column("weight", weights, group=group)], [f"weight = {exact_text(weights[0])}"])
     product = [f"weight = {' * '.join(multiplied) or 1}{divisor}"] if any(factors) else []
     return Side([*columns, number_column("weight", weights, group=group)], product + equations)
 

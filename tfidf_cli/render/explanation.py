@@ -51,7 +51,7 @@ def profile_lines(profile: "Profile", width: int) -> list[Line]:
 def explanation_lines(explanation: "Explanation", width: int) -> list[Line]:
     hit = explanation.hit
     lines = [*title_lines(hit, width), *wrapped(_standing(explanation), width)]
-    if explanation.terms:
+    if any(term.tf or term.contribution for term in explanation.terms):
         chunk = f"lines {hit.start_line} to {hit.end_line}" if hit.document.is_file else "one chunk of the record"
         lines += paragraph(f"The document side is {chunk}.", width, FAINT)
         lines += [[], *score_lines(explanation.terms, width), *constant_lines(explanation.constants, width)]

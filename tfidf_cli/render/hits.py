@@ -64,11 +64,11 @@ def page_label(path: str | None, page: int) -> str:
 def location(hit: "Hit") -> Line:
     """A clickable `path:line`, after a record's id and before the page. It is never shortened, so that it opens."""
     line = [] if hit.document.is_file else [span(hit.id, PATH)]
-    if hit.path:
-        place = span(f"{openable(hit.path)}:{hit.line}", FAINT if line else PATH, hit.document.path)
+    if path := hit.path:
+        place = span(f"{openable(path)}:{hit.line}", FAINT if line else PATH, hit.document.path)
         line += [Span("  "), place] if line else [place]
     if hit.page:
-        line += [Span("  "), Span(page_label(hit.path, hit.page), "cyan")]
+        line += [Span("  "), Span(page_label(path, hit.page), "cyan")]
     return line
 
 

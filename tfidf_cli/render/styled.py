@@ -1,7 +1,7 @@
 """Lines of styled text, measured and wrapped in terminal cells. Piped output uses them too, so rich is not needed."""
 
-import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 from unicodedata import category, east_asian_width
 
@@ -10,6 +10,7 @@ from tfidf_cli.render.text import visible
 # Styles are in rich's notation, and keep to the 16 colours that follow the user's theme.
 PATH, STRONG, FAINT, MATCH, GOOD, BAD = "bold blue", "bold", "dim", "bold yellow", "green", "red"
 _SHORTEST_PIECE = 8  # cells of a word that has to be broken anyway
+_LOOKAHEAD = 4  # characters for each cell of a line: enough for the next word too, and for combining marks
 
 
 class Span(NamedTuple):
@@ -26,13 +27,14 @@ def span(text: str, style: str = "", link: str | None = None) -> Span:
 
 
 def plain(line: Line) -> str:
-    return "".join(each.text for each in line)
+    return "".join([each.text for each in line])
 
 
 def cells(text: str) -> int:
     return len(text) if text.isascii() else sum(map(_cells_of, text))
 
 
+@cache
 def _cells_of(char: str) -> int:
     return 0 if category(char) in ("Mn", "Me", "Cf") else 2 if east_asian_width(char) in "WF" else 1
 
@@ -49,8 +51,8 @@ def shortened(text: str, width: int, keep_end: bool = False) -> str:
 
 
 def _start_of(text: str, width: int) -> str:
-    if text.isascii():
-        return text[: max(width, 0)]
+    if text[: width + 1].isascii():
+        return text[:width]
     for position, char in enumerate(text):
         width -= _cells_of(char)
         if width < 0:
@@ -79,30 +81,36 @@ def flowed(items: Iterable[Line], width: int, gap: str = " ") -> list[Line]:
 
 def wrapped(line: Line, width: int) -> list[Line]:
     """Broken at spaces, and inside a word only if it is wider than a line, as unspaced scripts are."""
-    words: list[Line] = [[]]
-    for each in line:
-        first, *others = re.split(" +", each.text)
-        words[-1].append(each._replace(text=first))
-        words += [[each._replace(text=other)] for other in others]
-    width = max(width, 2)
-    lines: list[Line] = []
-    room = 0
-    for word in filter(plain, words):
-        size = width_of(word)
-        if room > (size if size <= width else _SHORTEST_PIECE):
-            word = [Span(" "), *word]
-        else:
-            lines.append([])
-            room = width
-        for each in word:
-            rest = each.text
-            while (fitting := _start_of(rest, room)) != rest:
-                lines[-1].append(each._replace(text=fitting))
-                lines.append([])
-                rest, room = rest[len(fitting) :], width
-            lines[-1].append(each._replace(text=rest))
-            room -= cells(rest)
-    return [[each for each in line if each.text] for line in lines]
+    text, width, start = plain(line), max(width, 2), 0
+    lines = []
+    while start < len(text):
+        if text[start] == " ":
+            start += 1
+            continue
+        stop = _line_end(text, start, width)
+        lines.append(_between(line, start, stop))
+        start = stop
+    return lines
+
+
+def _line_end(text: str, start: int, width: int) -> int:
+    ahead = text[start : start + _LOOKAHEAD * width]
+    fitting = _start_of(ahead, width)
+    kept, _, cut = fitting.rpartition(" ")
+    if kept and len(fitting) < len(ahead) and ahead[len(fitting)] != " ":
+        word = ahead[len(kept) + 1 :].partition(" ")[0]
+        if cells(word) <= width or cells(cut) < _SHORTEST_PIECE:
+            fitting = kept
+    return start + len(fitting.rstrip(" "))
+
+
+def _between(line: Line, start: int, stop: int) -> Line:
+    found = []
+    for text, style, link in line:
+        if stop > 0 and (inside := text[max(start, 0) : stop]):
+            found.append(Span(inside, style, link))
+        start, stop = start - len(text), stop - len(text)
+    return found
 
 
 def paragraph(text: str, width: int, style: str = "") -> list[Line]:

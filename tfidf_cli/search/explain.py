@@ -69,13 +69,17 @@ def explain_query(searcher: Searcher, target: Target, query: str, scheme: str | 
     results, hit = _ranking_down_to(searcher, context, options, None if why_not else document)
     if hit is None:
         why_not = why_not or ("lacks the phrase" if plan.phrases else "has none of the query's words")
+    elif chunk not in (None, hit.chunk) and options.per_document > 1:
+        results, listed = _ranking_down_to(searcher, context, options, document, chunk)
+        hit = listed or hit
     if hit is None or chunk not in (None, hit.chunk):
         chunk = _fullest_chunk(searcher, plan, document) if chunk is None else chunk
-        hit = searcher.meaning(context, options).hit(chunk) if options.semantic else _unranked_hit(context, chunk)
+        rescored = hit is not None and hit.rescored  # as it would be in the place of its document's best chunk
+        hit = searcher.meaning(context, options).hit(chunk) if options.semantic else _unranked(context, chunk, rescored)
         if not why_not and not any(term.tf or (not term.stem and term.contribution) for term in hit.breakdown):
             why_not = "has none of the query's words in that chunk"
         if not why_not:
-            results, _ = _ranking_down_to(searcher, context, options, None, hit.score)
+            results, _ = _ranking_down_to(searcher, context, options, None, score=hit.score)
             hit.rank = 1 + sum(other.score > hit.score and other.id != hit.id for other in results)
 
     lacks = [term.word for term in ranker.terms(plan) if term.key not in held] + list(plan.unknown_terms)
@@ -105,16 +109,25 @@ def _why_not(searcher: Searcher, context: Context, options: Options, document: i
 
 
 def _ranking_down_to(
-    searcher: Searcher, context: Context, options: Options, document: int | None, score: float = np.inf
+    searcher: Searcher,
+    context: Context,
+    options: Options,
+    document: int | None,
+    chunk: int | None = None,
+    score: float = np.inf,
 ) -> tuple[Results, Hit | None]:
-    """Search ever deeper, until the document is found or else the scores have fallen to `score`."""
+    """Search ever deeper, until the document (at `chunk`, if given) is found or the scores have fallen to `score`."""
     limit = 10
     while True:
-        results = searcher.ranking(context, options._replace(limit=limit, per_document=1))
-        documents = searcher.snapshot.chunk_documents[[hit.chunk for hit in results]].tolist()
-        if document in documents:
-            return results, results[documents.index(document)]
-        if len(results) < limit or (document is None and results[-1].score <= score):
+        results = searcher.ranking(context, options._replace(limit=limit))
+        documents = searcher.snapshot.chunk_documents[[hit.chunk for hit in results]]
+        own = [results[position] for position in (documents == document).nonzero()[0]]
+        if found := [hit for hit in own if chunk in (None, hit.chunk)]:
+            return results, found[0]
+        is_past = len(own) == options.per_document or (
+            document is None and bool(results) and results[-1].score <= score
+        )
+        if len(results) < limit or is_past:
             return results, None
         limit *= 20
 
@@ -127,8 +140,8 @@ def _fullest_chunk(searcher: Searcher, plan: Plan, document: int) -> int:
     return int(chunks[matches.argmax()])
 
 
-def _unranked_hit(context: Context, chunk: int) -> Hit:
-    hit = Hit(context, 0, 0.0, chunk)
+def _unranked(context: Context, chunk: int, rescored: bool) -> Hit:
+    hit = Hit(context, 0, 0.0, chunk, rescored)
     hit.score = float(sum(term.contribution for term in hit.breakdown))
     return hit
 

@@ -11,6 +11,7 @@ from tfidf_cli.cli.options import (
     filter_options,
     json_option,
     limit_option,
+    per_document_option,
     query_argument,
     scheme_option,
 )
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 @click.option("--vs", "other", metavar="DOC", shell_complete=complete_path, help="Say why one outranks the other.")
 @scheme_option
 @limit_option(20)
+@per_document_option
 @filter_options
 @json_option
 @reads_index
@@ -46,13 +48,14 @@ def command(
     other: str | None,
     scheme: str | None,
     limit: int,
+    per_document: int,
     filters: "Filters",
     as_json: bool,
     open_index: Opener,
 ) -> None:
     """Show a document's heaviest terms, or its rank and score for a query.
 
-    DOC is a path, PATH:LINE for the chunk at that line, or a record's id. With a query, give the scheme and filters
+    DOC is a path, PATH:LINE for the chunk at that line, or a record's id. With a query, give the scheme and options
     that the search had. Without one, -n is the number of terms.
 
     \b
@@ -63,6 +66,7 @@ def command(
     """
     if query is None and other is not None:
         raise InputError("--vs compares two documents for a query.", "Add one: tfidf explain DOC QUERY --vs OTHER")
+    filters = filters | {"per_document": per_document}
     index, width = open_index(), output_width()
     if query is None:
         profile = index.explain(doc, None, scheme, limit)

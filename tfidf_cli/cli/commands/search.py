@@ -10,10 +10,10 @@ from tfidf_cli.cli.main import DONE, NO_MATCH
 from tfidf_cli.cli.opening import Opener, reads_index
 from tfidf_cli.cli.options import (
     Command,
-    Count,
     complete_path,
     filter_options,
     limit_option,
+    per_document_option,
     query_argument,
     scheme_option,
     stacked,
@@ -52,7 +52,7 @@ def _form_options(function: Command) -> Command:
 @query_argument
 @scheme_option
 @limit_option(10)
-@click.option("--per-document", type=Count(), default=1, metavar="N", help="List up to N chunks of each.")
+@per_document_option
 @filter_options
 @_form_options
 @click.option(
