@@ -3,13 +3,15 @@
 import errno
 import os
 import shutil
-import sys
+from pathlib import Path
 
 import pytest
 
 from tfidf_cli import Index
 from tfidf_cli.watch import events
 from tfidf_cli.watch.follower import Follower
+
+pytestmark = pytest.mark.skipif(not events.HAS_EVENTS, reason="without file events it always scans")
 
 FILES = {"a.md": "apples", "docs/b.md": "pears", "build/out.md": "junk", ".ignore": "build/\n"}
 
@@ -109,7 +111,6 @@ def test_sources_that_another_writer_adds_are_followed(project, followed, tmp_pa
     assert followed.find("medlars") == ["../single.md"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_names_that_are_not_utf8(project, followed):
     for name in (b"caf\xe9.md", b"d\xe9p/a.md"):
         for word in ("first", "second"):
@@ -119,21 +120,27 @@ def test_names_that_are_not_utf8(project, followed):
 
 def test_out_of_watches_it_says_so_and_scans(project, monkeypatch):
     def refuse(*_):
-        raise OSError(errno.ENOSPC, "OS file watch limit reached")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(events, "RustNotify", refuse)
+    monkeypatch.setattr("inotify_simple.INotify.add_watch", refuse)
     followed = Followed(project.index(FILES))
     assert followed.find("apples") == ["a.md"]
-    assert "watch limit" in followed.follower.obstacle
+    assert "max_user_watches" in followed.follower.obstacle
     project.write({"a.md": "plums"})
     assert followed.find("plums") == ["a.md"]
 
 
-def test_when_the_marker_never_comes_it_scans(project, followed, monkeypatch):
-    monkeypatch.setattr(events.Events, "_take", lambda _: set())
-    monkeypatch.setattr(events, "_MARKER_SECONDS", 0.01)
-    project.write({"a.md": "plums"})
-    assert followed.find("plums") == ["a.md"]
+def test_a_folder_replaced_while_the_queue_of_events_is_full_is_watched_again(project, followed):
+    capacity = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    if capacity > 100_000:
+        pytest.skip("the queue is too long to fill")
+    for number in range(capacity + 1):
+        os.utime("a.md" if number % 2 else ".ignore")
+    shutil.rmtree("docs")
+    project.write({"docs/b.md": "pears"})
+    followed.settle()
+    project.write({"docs/b.md": "limes"})
+    assert followed.find("limes") == ["docs/b.md"]
 
 
 def test_a_link_that_is_followed_is_seen_to_change(project, tmp_path):

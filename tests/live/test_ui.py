@@ -96,6 +96,7 @@ def test_typing_never_waits_and_overtaken_searches_never_run(project):
         await until(lambda: asked)
         await pilot.press(*"dle")
         assert app.query_one("Input").value == "idle"
+        await until(lambda: "searching" in text_of(app, "status"))
         release.set()
         await until(lambda: ids(app) == ["auth.md"])
         assert not {"id", "idl"} & set(asked)
@@ -111,10 +112,11 @@ def test_enter_opens_the_editor_at_the_line(project, tmp_path, monkeypatch):
 
     async def scenario(app, pilot):
         await pilot.press("e", "enter")
+        await until(lambda: log.exists() and log.read_text())
         assert json.loads(log.read_text()) == ["+5", str(project.path / "auth.md")]
         monkeypatch.setenv("EDITOR", "no-such-editor")
         await pilot.press("enter")
-        assert "Can't run no-such-editor" in text_of(app, "status")
+        await until(lambda: "Can't run no-such-editor" in text_of(app, "status"))
 
     drive(project.index(FILES), scenario, "idl")
 

@@ -2,16 +2,17 @@
 
 import asyncio
 import subprocess
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from typing import ClassVar, TypeVar
+from functools import partial
+from typing import ClassVar
 
 from rich.text import Text
 from textual import on, work
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical, VerticalScroll
+from textual.content import Content
 from textual.widgets import Footer, Input, OptionList, Static
 from textual.worker import WorkerCancelled
 
@@ -26,7 +27,8 @@ from tfidf_cli.ui import panes
 from tfidf_cli.ui.editor import editor_command
 from tfidf_cli.ui.session import LIMIT, Listing, Session
 
-_T = TypeVar("_T")
+_SCHEME = "bold magenta"
+_SLOW_SECONDS = 0.3
 _FOLLOW_SECONDS = 0.25
 _NOTHING = Listing([], [], None)
 
@@ -67,7 +69,7 @@ class SearchApp(App[None]):
         self._moved_from: str | None = None
         self.listing = _NOTHING
         # With one thread, the searches of a fast typist queue up, and those that are overtaken never start.
-        self._searcher = ThreadPoolExecutor(1)
+        self._searcher, self._previewer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._first_query = query
         self._query = Input(placeholder="Type to search", select_on_focus=False)
         self._status, self._text = Static(id="status"), Static(id="text")
@@ -91,7 +93,8 @@ class SearchApp(App[None]):
         self._follow_disk()
 
     def on_unmount(self) -> None:
-        self._searcher.shutdown(wait=False, cancel_futures=True)
+        for executor in (self._searcher, self._previewer):
+            executor.shutdown(wait=False, cancel_futures=True)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._search, keep_selection=True)
@@ -139,14 +142,19 @@ class SearchApp(App[None]):
             rows = [rich_text([panes.result_line(each, bool(moved_from), width)]) for each in listing.placed]
             return listing, rows, [each.hit.id for each in listing.placed]
 
+        if_slow = self.set_timer(
+            _SLOW_SECONDS, partial(self._say, [span(scheme, _SCHEME), Span("  searching…", FAINT)])
+        )
         try:
-            listing, rows, ids = await self._in_background(find)
+            listing, rows, ids = await asyncio.wrap_future(self._searcher.submit(find))
             self._say(self._summary(listing, bool(query.strip())))
         except TfidfError as error:
             listing, rows, ids = _NOTHING, [], []
-            self._say([span(f"{error.cause} {error.advice}", BAD)])
+            self._complain(error)
+        finally:
+            if_slow.stop()
         kept = self.selected.id if keep_selection and self.selected else None
-        self._results.set_options(rows)
+        self._results.set_options(map(self._content, rows))
         self.listing = listing
         self._results.highlighted = (ids.index(kept) if kept in ids else 0) if ids else None
         self._show_selected()
@@ -167,35 +175,36 @@ class SearchApp(App[None]):
                 return panes.place(hit), rich_text(preview.lines), rich_text(breakdown_lines(hit, width)), preview.row
 
             try:
-                title, text, breakdown, row = await self._in_background(describe)
+                title, text, breakdown, row = await asyncio.wrap_future(self._previewer.submit(describe))
                 heading = f"score {score_text(hit.score)}"
             except TfidfError as error:
-                self._say([span(f"{error.cause} {error.advice}", BAD)])
+                self._complain(error)
         self._preview.border_title = Text(shortened(title, max(width - 4, 2), keep_end=True))
         self._breakdown.border_title = heading
-        self._text.update(text)
+        self._text.update(self._content(text))
         self._breakdown.update(breakdown)
         self._preview.scroll_to(y=max(row - self._preview.size.height // 3, 0), animate=False)
 
-    def _follow_disk(self) -> None:
+    @work(group="follow")
+    async def _follow_disk(self) -> None:
         """On a thread of its own, so that a long update holds up no search."""
+        while True:
+            await asyncio.sleep(_FOLLOW_SECONDS)
+            try:
+                if await asyncio.to_thread(self._session.follow_disk):
+                    self._search(keep_selection=True)
+            except TfidfError as error:
+                self._complain(error)
 
-        async def follow() -> None:
-            while True:
-                await asyncio.sleep(_FOLLOW_SECONDS)
-                try:
-                    if await asyncio.to_thread(self._session.follow_disk):
-                        self._search(keep_selection=True)
-                except TfidfError as error:
-                    self._say([span(f"{error.cause} {error.advice}", BAD)])
+    def _content(self, text: Text) -> Content:
+        """Textual's own kind of text, which obeys the styles on wrapping."""
+        return Content.from_rich_text(text, self.console)
 
-        self.run_worker(follow(), group="follow")
-
-    async def _in_background(self, job: Callable[[], _T]) -> _T:
-        return await asyncio.wrap_future(self._searcher.submit(job))
+    def _complain(self, error: TfidfError) -> None:
+        self._say([span(f"{error.cause} {error.advice}", BAD)])
 
     def _summary(self, listing: Listing, has_query: bool) -> Line:
-        line = [span(self._scheme, "bold magenta")]
+        line = [span(self._scheme, _SCHEME)]
         if listing.moved_from:
             line.append(span(f", moves from {listing.moved_from}", "magenta"))
         if has_query:
@@ -204,4 +213,4 @@ class SearchApp(App[None]):
         return [*line, span("  " + " ".join(listing.notes), "yellow")]
 
     def _say(self, line: Line) -> None:
-        self._status.update(rich_text([line]))
+        self._status.update(self._content(rich_text([line])))

@@ -1,17 +1,20 @@
-"""Asking the system whether anything has happened in a set of folders."""
+"""Asking the system whether anything has happened in a set of folders.
 
+Only an exact answer will do, since a search trusts a "no". inotify gives one: it queues an event before the call that
+caused it returns, and says when its queue has overflowed. Portable wrappers relay events through a thread, which can
+be late or drop some, so where there is no inotify the caller scans.
+"""
+
+import errno
 import os
 import re
 import sys
-import tempfile
-import time
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 
-from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
-
-_MARKER_SECONDS = 0.2
-_NEVER_MS = 1 << 31
+HAS_EVENTS = sys.platform == "linux"
 _SHARED_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "fuse.", "virtiofs", "vboxsf", "ceph", "lustre", "afs", "gpfs")
+_LIMITS = {errno.ENOSPC: "fs.inotify.max_user_watches", errno.EMFILE: "fs.inotify.max_user_instances"}
 
 
 class EventsLost(Exception):
@@ -21,57 +24,35 @@ class EventsLost(Exception):
 class Events:
     """A subscription to `folders`, all of which lie in `roots`. Paths are real ones. Raises EventsLost."""
 
-    def __init__(self, roots: list[str], folders: frozenset[str]) -> None:
-        if any(_is_shared(root) for root in roots):
+    def __init__(self, roots: Iterable[str], folders: Iterable[str]) -> None:
+        from inotify_simple import INotify, flags, masks
+
+        if any(map(_is_shared, roots)):
             raise EventsLost("other machines can change this file system")
-        self.folders = folders
-        # Linux spends a watch on every folder, so it is given just those that are indexed. Others watch whole trees.
-        by_tree = sys.platform != "linux"
-        paths = roots if by_tree else [folder for folder in folders if os.access(folder, os.R_OK)]
+        # After any of these, some folder may be without its watch.
+        self._unsettling = flags.ISDIR | flags.MOVE_SELF | flags.IGNORED | flags.Q_OVERFLOW
+        changes = masks.MOVE | flags.MOVE_SELF | flags.CREATE | flags.DELETE | flags.MODIFY | flags.ATTRIB
         try:
-            self._markers = tempfile.TemporaryDirectory(prefix="tfidf-markers-")
-            self._marker_folder = os.path.realpath(self._markers.name)
-            # `watchfiles.watch` would subscribe only at its first wait, which is too late to scan after.
-            self._notify = RustNotify([self._marker_folder, *paths], False, False, _NEVER_MS, by_tree, False)
-        except (OSError, UnicodeError, WatchfilesRustInternalError) as error:
-            raise EventsLost(str(error).partition(" about ")[0].rstrip(".")) from error
-        self._markers_made = 0
+            with ExitStack() as cleanup:
+                self._queue = cleanup.enter_context(INotify())
+                # Parents come first, so that one reports it if a folder that can't be watched now becomes watchable.
+                for folder in sorted(folders):
+                    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                        self._queue.add_watch(folder, changes | flags.CLOSE_WRITE)
+                cleanup.pop_all()
+        except OSError as error:
+            limit = _LIMITS.get(error.errno or 0)
+            raise EventsLost(f"the limit {limit} is reached" if limit else str(error)) from error
 
     def close(self) -> None:
-        self._notify.close()
-        self._markers.cleanup()
+        self._queue.close()
 
-    def delivered(self) -> set[str]:
-        """The paths that are known to have changed since the last call. Later changes may be on their way."""
-        return self._indexed(self._take())
-
-    def until_now(self) -> set[str]:
-        """Every path that has changed since the last call. Events keep their order, so a marker's comes last."""
-        self._markers_made += 1
-        marker = os.path.join(self._marker_folder, str(self._markers_made))
-        deadline, paths = time.monotonic() + _MARKER_SECONDS, set[str]()
-        try:
-            open(marker, "xb").close()
-            while marker not in paths and time.monotonic() < deadline:
-                paths |= self._take()
-            os.unlink(marker)
-        except OSError as error:
-            raise EventsLost(str(error)) from error
-        if marker not in paths:
-            raise EventsLost("events are late")
-        return self._indexed(paths)
-
-    def _take(self) -> set[str]:
-        try:
-            changes = self._notify.watch(debounce_ms=1, step_ms=0, timeout_ms=1, stop_event=None)
-        except (OSError, WatchfilesRustInternalError) as error:  # such as for a name that is not UTF-8
-            raise EventsLost(str(error)) from error
-        if changes == "signal":
-            raise KeyboardInterrupt
-        return set() if isinstance(changes, str) else {path for _, path in changes}
-
-    def _indexed(self, paths: set[str]) -> set[str]:
-        return {path for path in paths if path in self.folders or os.path.dirname(path) in self.folders}
+    def happened(self) -> bool:
+        """Whether anything has changed since the last call. After EventsLost, subscribe again."""
+        events = self._queue.read(timeout=0)
+        if any(event.mask & self._unsettling for event in events):
+            raise EventsLost("folders have changed")
+        return bool(events)
 
 
 def _is_shared(root: str) -> bool:

@@ -8,13 +8,17 @@ from typing import NamedTuple, Self
 from tfidf_cli.api.index import Index
 from tfidf_cli.indexing.fingerprints import IDENTITY, stat_of
 from tfidf_cli.indexing.report import Report
-from tfidf_cli.store.generation import open_latest
-from tfidf_cli.watch.events import Events, EventsLost
+from tfidf_cli.store.generation import Generation
+from tfidf_cli.watch.events import HAS_EVENTS, Events, EventsLost
 
-# Some changes raise no event, such as a write through a memory map, or through a hard link that lies elsewhere.
-_TRUST_SECONDS = 60.0
+# Some changes raise no event, such as a write through an open memory map, or through a hard link elsewhere.
+_RESCAN_SECONDS = 30.0
+_TRUST_SECONDS = 120.0  # while searches keep coming, that scan is put off for up to this long
+_LULL_SECONDS = 3.0
 _RETRY_SECONDS = 30.0
-_BLIND_SECONDS = 2.0  # between scans when there are no events to go by
+_SETTLE_SECONDS = 2.0  # the longest wait for a burst of changes to end
+_POLL_SECONDS = 2.0  # between scans when there are no events to go by, unless scans are slow
+_REST_PER_POLL = 20
 _REST_PER_SCAN = 4  # a file that never stops changing takes at most a fifth of a core
 
 
@@ -32,13 +36,14 @@ class Follower:
     def __init__(self, index: Index, *, use_events: bool = True) -> None:
         self.index = index
         self.obstacle: str | None = None  # why every call has to scan, if it does
-        self._use_events = use_events
+        self._use_events = use_events and HAS_EVENTS
         self._lock = threading.Lock()
         self._events: Events | None = None
         self._coverage = _coverage(index)
         self._states: list[object] = []  # of the coverage's roots and files, before the last scan
+        self._generations: list[Generation] = []  # that the last scan left
         self._is_dirty, self._is_unsaved = True, False
-        self._scanned_at = self._rest_until = self._retry_at = 0.0
+        self._scanned_at = self._scan_seconds = self._quiet_at = self._retry_at = self._asked_at = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -50,7 +55,8 @@ class Follower:
     def refresh(self) -> Report:
         """As `Index.refresh`: on return, the index has every change that was made before the call."""
         with self._lock:
-            self._take_events(all_until_now=True)
+            self._asked_at = time.monotonic()
+            self._take_events()
             if self._events and not self.obstacle and not self._is_behind(_TRUST_SECONDS):
                 return Report()
             return self._scan()
@@ -58,44 +64,48 @@ class Follower:
     def tend(self) -> Report:
         """Call this now and then, so that `refresh` seldom has anything left to do."""
         with self._lock:
-            is_busy = self._take_events(all_until_now=False)
-            now = time.monotonic()
-            is_settling = is_busy and now < self._rest_until + _BLIND_SECONDS
-            trust = _BLIND_SECONDS if self.obstacle or not self._events else _TRUST_SECONDS / 2
-            if is_settling or now < self._rest_until or not self._is_behind(trust):
+            is_busy = self._take_events()
+            rested = time.monotonic() - self._scanned_at - min(_REST_PER_SCAN * self._scan_seconds, _RESCAN_SECONDS)
+            if self.is_in_demand:
+                trust = _TRUST_SECONDS
+            elif self._events and not self.obstacle:
+                trust = _RESCAN_SECONDS
+            else:
+                trust = max(_POLL_SECONDS, _REST_PER_POLL * self._scan_seconds)
+            if not is_busy:
+                self._quiet_at = time.monotonic()
+            is_settling = is_busy and time.monotonic() - self._quiet_at < _SETTLE_SECONDS
+            if is_settling or rested < 0 or not self._is_behind(trust):
                 return Report()
             return self._scan()
 
-    def distrust(self) -> None:
-        """Say that events may have been dropped. Safe in a signal handler."""
-        self._is_dirty = True
+    @property
+    def is_in_demand(self) -> bool:
+        """Whether a search came so lately that the next may be near."""
+        return time.monotonic() - self._asked_at < _LULL_SECONDS
 
     @property
     def is_as_committed(self) -> bool:
         """Whether the index in memory is just what opening it again would give."""
-        generations = [shard.generation for shard in self.index.shards]
-        return not self._is_unsaved and all(open_latest(each.directory, each) is each for each in generations)
+        return not self._is_unsaved and self.index.is_latest
 
     def _is_behind(self, trust_seconds: float) -> bool:
         return (
             self._is_dirty
             or time.monotonic() - self._scanned_at > trust_seconds
             or not self.is_as_committed
+            or self._generations != [shard.generation for shard in self.index.shards]
             or self._states != _states(self._coverage)
         )
 
-    def _take_events(self, all_until_now: bool) -> bool:
-        if self._events is None:
-            return False
+    def _take_events(self) -> bool:
         try:
-            paths = self._events.until_now() if all_until_now else self._events.delivered()
+            happened = self._events is not None and self._events.happened()
         except EventsLost:
             self._unsubscribe()
             return True
-        if not paths.isdisjoint(self._events.folders):
-            self._unsubscribe()  # a folder that was replaced has lost its watch
-        self._is_dirty |= bool(paths)
-        return bool(paths)
+        self._is_dirty |= happened
+        return happened
 
     def _scan(self) -> Report:
         """The subscription comes first, so that any change is either seen by the scan or reported after it."""
@@ -108,7 +118,8 @@ class Follower:
         self._is_dirty, self._states = False, []  # the states stay unknown if the scan fails
         report = self.index.refresh()
         self._states, self._scanned_at, self._is_unsaved = states, time.monotonic(), bool(report.not_saved)
-        self._rest_until = self._scanned_at + min(_REST_PER_SCAN * (self._scanned_at - started), _RETRY_SECONDS)
+        self._generations = [shard.generation for shard in self.index.shards]
+        self._scan_seconds = self._scanned_at - started
         if (coverage := _coverage(self.index)) != self._coverage:
             if coverage.folders != self._coverage.folders:
                 self._unsubscribe()
@@ -119,11 +130,9 @@ class Follower:
 
     def _subscribe(self) -> None:
         try:
-            self._events = Events(list(map(os.path.realpath, self._coverage.roots)), self._coverage.folders)
+            self._events = Events(map(os.path.realpath, self._coverage.roots), self._coverage.folders)
         except EventsLost as lost:
-            # A folder that has just been deleted is no lasting obstacle.
-            if not isinstance(lost.__cause__, FileNotFoundError):
-                self.obstacle, self._retry_at = str(lost), time.monotonic() + _RETRY_SECONDS
+            self.obstacle, self._retry_at = str(lost), time.monotonic() + _RETRY_SECONDS
 
     def _unsubscribe(self) -> None:
         if self._events:
@@ -141,9 +150,7 @@ def _coverage(index: Index) -> _Coverage:
                 continue
             roots.add(path)
             real = os.path.realpath(path)
-            folders.update(
-                os.path.join(real, folder).replace("/", os.sep) if folder else real for folder in known.folders
-            )
+            folders.update(f"{real}/{folder}" if folder else real for folder in known.folders)
             files.update(file for rules in known.rules.values() for file in rules)
     unwatched = [file for file in files if os.path.dirname(file) not in folders or os.path.islink(file)]
     return _Coverage(sorted(roots), frozenset(folders), sorted(unwatched))

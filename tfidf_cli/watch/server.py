@@ -58,6 +58,10 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    @property
+    def has_clients(self) -> bool:
+        return not self._arrivals.empty()
+
     def show_life(self) -> None:
         """Call this during long work. Clients stop waiting for a watcher that has not done so lately."""
         self._alive_at = time.monotonic()

@@ -1,20 +1,24 @@
 """The watcher's loop: answer clients, and between them follow the disk."""
 
 import os
-import signal
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from tfidf_cli.api.index import Index
+from tfidf_cli.errors import TfidfError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.report import Observer, Report
 from tfidf_cli.store.home import find_index
 from tfidf_cli.watch.follower import Follower
-from tfidf_cli.watch.impersonation import Declined
+from tfidf_cli.watch.impersonation import Declined, Request, run_as_client
 from tfidf_cli.watch.server import Server
 
 _TICK_SECONDS = 0.1
+
+
+class _GiveWay(Exception):
+    """Embedding must stop for now, for a client or for another writer."""
 
 
 class Watcher(Observer):
@@ -26,11 +30,19 @@ class Watcher(Observer):
         self.follower = Follower(index, use_events=use_events)
         self._paths = _absolute(paths) or [index.path]
         self._server: Server | None = None
+        self._embedded: object = None  # the snapshot whose vectors were last completed
+        self._is_embedding = False
         index.observer = self
+
+    def waiting(self) -> None:
+        if self._is_embedding:
+            raise _GiveWay
 
     def progress(self, done: int, total: int | None) -> None:
         if self._server:
             self._server.show_life()
+            if self._is_embedding and self._server.has_clients:
+                raise _GiveWay
 
     def prepare(self, paths: list[str], refresh: bool) -> Report:
         """Make `index` what a command would get by opening these paths, or the nearest index. Raises Declined."""
@@ -52,15 +64,34 @@ class Watcher(Observer):
             stack.enter_context(self.follower)
             if os.name == "posix":  # Python has no local sockets on Windows, where commands answer for themselves
                 self._server = stack.enter_context(Server(self._paths[0], run))
-                # The system's queue of events may have overflowed while the process was stopped.
-                signal.signal(signal.SIGCONT, lambda *_: self.follower.distrust())
             ticked(self.follower.refresh())
+            self._warm_up(run)
             ready()
             while True:
                 tick_ends = time.monotonic() + _TICK_SECONDS
                 while (remaining := tick_ends - time.monotonic()) > 0:
                     (self._server.answer_next if self._server else time.sleep)(remaining)
                 ticked(self.follower.tend())
+                if self._embedded is not self.index.searcher and not self.follower.is_in_demand:
+                    self._embed()
+
+    def _embed(self) -> None:
+        """Keep an embedded index's vectors complete. It gives way to a client between batches, and resumes later."""
+        self._is_embedding = True
+        with suppress(_GiveWay):
+            with suppress(TfidfError):  # a search by meaning meets the same fault, and reports it
+                if self.index.is_embedded:
+                    self.index.embed()
+            self._embedded = self.index.searcher
+        self._is_embedding = False
+
+    def _warm_up(self, run: Callable[[list[str]], int]) -> None:
+        """Spare the first client the imports and the statistics that any search needs."""
+        if self._server:
+            terminal = (True, "utf-8", "strict", False, False)
+            arguments = ["search", *(f"--index={path}" for path in self._paths), "first file"]
+            with suppress(Declined):
+                run_as_client(Request(arguments, os.getcwd(), dict(os.environ), [terminal, terminal]), run)
 
     def _depends_on_being_named(self) -> bool:
         """An index that is named may read sources that the same index, found by looking, may not."""

@@ -2,12 +2,13 @@
 
 import signal
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from tfidf_cli.cli.main import run
+from tfidf_cli.cli.main import DONE, INTERRUPTED, run
 from tfidf_cli.cli.opening import Opener, index_option, named_indexes
 from tfidf_cli.cli.progress import note_refresh
 from tfidf_cli.indexing.report import Report
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @click.command()
 @index_option
 @click.option("--poll", is_flag=True, help="Look for changes by scanning, without the system's file events.")
-def command(index_paths: tuple[str, ...], poll: bool) -> None:
+def command(index_paths: tuple[str, ...], poll: bool) -> int:
     """Stay resident: keep the index current and answer searches.
 
     While it runs, `tfidf search` and `tfidf explain` print just what they otherwise would, but at once.
@@ -31,6 +32,7 @@ def command(index_paths: tuple[str, ...], poll: bool) -> None:
     paths = named_indexes(index_paths)
     watcher = Watcher(Opener(paths, refresh=True).open(), paths, use_events=not poll)
     noted_obstacle: str | None = None
+    stopped_by: list[int] = []
 
     def warm_index(opener: Opener) -> "Index":
         note_refresh(watcher.prepare(opener.paths, opener.refresh))
@@ -45,12 +47,18 @@ def command(index_paths: tuple[str, ...], poll: bool) -> None:
             note(f"Can't rely on file events ({obstacle}), so each search scans for changes first.")
         noted_obstacle = obstacle
 
-    signal.signal(signal.SIGINT, _stop)
-    signal.signal(signal.SIGTERM, _stop)
-    ready = partial(note, f"Watching {watcher.index.path}. Ctrl-C stops it.")
-    watcher.watch(partial(run, obj=warm_index), ready, ticked)
+    def stop(number: int, _: object) -> None:
+        stopped_by.append(number)
+        raise KeyboardInterrupt
 
+    def run_for_client(arguments: list[str]) -> int:
+        status = run(arguments, obj=warm_index)
+        if stopped_by:  # the command took the interrupt to be meant for itself
+            raise KeyboardInterrupt
+        return status
 
-def _stop(number: int, _: object) -> None:
-    """Leave tidily, and not by KeyboardInterrupt, which a client's command would take to be meant for itself."""
-    sys.exit(130 if number == signal.SIGINT else 0)
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    with suppress(KeyboardInterrupt):
+        watcher.watch(run_for_client, partial(note, f"Watching {watcher.index.path}. Ctrl-C stops it."), ticked)
+    return INTERRUPTED if signal.SIGINT in stopped_by else DONE
