@@ -110,6 +110,10 @@ class ColumnFile:
         if len(self._checksums) != blocks:
             raise damaged(path, "is cut short or overwritten")
 
+    @property
+    def column_names(self) -> list[str]:
+        return list(self._places)
+
     def column(self, name: str) -> "Column":
         try:
             offset, dtype, count = self._places[name]

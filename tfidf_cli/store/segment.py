@@ -61,6 +61,7 @@ class Segment:
         self.chunk_count: int = self.file.meta["chunks"]
         self.row_count: int = self.file.meta["rows"]
         self.origins: tuple[str, ...] = self.file.meta["origins"]
+        self.redacted_rows: int = self.file.meta.get("redacted", 0)  # deleted rows whose text has been wiped out
         self._columns: dict[str, Column] = {}
         self._postings: dict[str, Postings] = {}
 

@@ -76,6 +76,7 @@ class CompressedStrings:
     def __init__(self, file: ColumnFile, name: str) -> None:
         self.offsets = file.column(f"{name}.offsets")
         self._blocks = PlainStrings(file, f"{name}.blocks")
+        self._name = name
         self._path = file.path
         self._latest = (-1, b"")  # strings are often read in order
 
@@ -92,6 +93,21 @@ class CompressedStrings:
             return b""
         data = b"".join(map(self._block, range(start // _BLOCK, (stop - 1) // _BLOCK + 1)))
         return data[start % _BLOCK : start % _BLOCK + stop - start]
+
+    def blanked(self, positions: Ints) -> dict[str, Ints | bytes]:
+        """The columns of a copy in which these strings are spaces."""
+        offsets = self.offsets.whole()
+        edited: dict[int, bytearray] = {}
+        for start, stop in zip(offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True):
+            for number in range(start // _BLOCK, -(-stop // _BLOCK)):
+                if number not in edited:
+                    edited[number] = bytearray(self._block(number))
+                first, last = max(start - number * _BLOCK, 0), min(stop - number * _BLOCK, _BLOCK)
+                edited[number][first:last] = b" " * (last - first)
+        blocks, compress = self._blocks.all(), zstandard.ZstdCompressor(level=_LEVEL).compress
+        for number, data in edited.items():
+            blocks[number] = compress(data)
+        return plain_columns(f"{self._name}.blocks", blocks)
 
     def _block(self, number: int) -> bytes:
         latest, data = self._latest

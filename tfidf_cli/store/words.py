@@ -52,6 +52,10 @@ class Words:
         self._plain = CompressedStrings(file, "words.plain")
         self._other = CompressedStrings(file, "words.other")
 
+    def by_kind(self) -> tuple[list[str], list[bytes]]:
+        """The plain words, and the others in UTF-8."""
+        return self._plain.joined(0, _SHELVES).decode().split(), self._other.joined(0, _SHELVES).split()
+
     def all(self) -> list[str]:
         return (self._plain.joined(0, _SHELVES) + self._other.joined(0, _SHELVES)).decode().split()
 
