@@ -39,6 +39,7 @@ $(CORPORA)/linux:
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q --upgrade pip  # older ones write a launcher that is slower to start
 
 $(VENV)/with-core: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q --disable-pip-version-check -e .

@@ -97,4 +97,5 @@ def _line_offsets(lines: bytes, starts: Ints | None = None) -> Ints:
     data = np.frombuffer(b"\n%b\n" % lines, np.uint8)
     if starts is None:
         starts = ((data[1:] > ord(" ")) > (data[:-1] > ord(" "))).nonzero()[0]
-    return starts.searchsorted((data == ord("\n")).nonzero()[0])
+    offsets: Ints = starts.searchsorted((data == ord("\n")).nonzero()[0])
+    return offsets

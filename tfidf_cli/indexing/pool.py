@@ -1,43 +1,28 @@
 """Running jobs: in this process when there is little to do, and otherwise on worker processes."""
 
-import os
 import queue
-import subprocess
-import sys
 import threading
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 
-from tfidf_cli import errors
+from tfidf_cli.children import Child, ChildError, default_count, pack
+from tfidf_cli.errors import WriteError
 from tfidf_cli.indexing.indexer import Indexer
 from tfidf_cli.indexing.jobs import FileOutcome, Finished, Job
-from tfidf_cli.indexing.worker import pack, receive, send
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.manifest import Settings
 
 Done = tuple[int, list[Finished]]  # a job's size, and the segments that it completed
 
 _WORTH_A_PROCESS = 4 << 20  # about as much text as is indexed while a process starts
-_MAX_DEFAULT_WORKERS = 16
 _FLUSH = Job("flush", (), 0, 0)
-_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    # glibc would hand each batch's arrays back to the system, and fresh pages cost more than the work done on them.
-    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-}
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run(
     jobs: Iterable[Job], directory: Directory, settings: Settings, processes: int | None
 ) -> Generator[Done, None, None]:
     """Do all the jobs. `jobs` is read in the calling thread, and no process outlives the iterator."""
-    processes = processes or min(core_count(), _MAX_DEFAULT_WORKERS)
+    processes = processes or default_count()
     jobs, first, weight = iter(jobs), [], 0
     for job in jobs:
         first.append(job)
@@ -63,7 +48,7 @@ class _Pool:
 
     def __init__(self, greeting: bytes) -> None:
         self._greeting = greeting
-        self._workers: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
+        self._workers: list[tuple[Child, threading.Thread]] = []
         self._jobs: queue.SimpleQueue[tuple[int, bytes] | None] = queue.SimpleQueue()
         self._results: queue.SimpleQueue[Done | Exception] = queue.SimpleQueue()
 
@@ -84,53 +69,38 @@ class _Pool:
             yield self._next_result()
 
     def stop(self) -> None:
-        for process, _ in self._workers:
-            process.kill()
+        for child, _ in self._workers:
+            child.kill()
             self._jobs.put(None)
-        for process, thread in self._workers:
+        for child, thread in self._workers:
             thread.join()
-            with suppress(OSError), process:  # closes the pipes and reaps it
-                pass
+            child.close()
 
     def _next_result(self) -> Done:
         result = self._results.get()
+        if isinstance(result, ChildError):
+            raise WriteError(
+                f"An indexing process {result.cause}.",
+                "The index is as it was. Run the command again, with a lower --jobs if memory is short.",
+            ) from result
         if isinstance(result, Exception):
             raise result
         return result
 
     def _start_worker(self) -> None:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tfidf_cli.indexing.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            pipesize=1 << 20,
-        )
-        thread = threading.Thread(target=self._feed, args=(process,), daemon=True)
+        child = Child("tfidf_cli.indexing.worker")
+        thread = threading.Thread(target=self._feed, args=(child,), daemon=True)
         thread.start()
-        self._workers.append((process, thread))
+        self._workers.append((child, thread))
 
-    def _feed(self, process: "subprocess.Popen[bytes]") -> None:
+    def _feed(self, child: Child) -> None:
         try:
-            _exchange(process, self._greeting, answered=False)
-            while job := self._jobs.get():
-                self._results.put((job[0], _exchange(process, job[1])))
-            self._results.put((0, _exchange(process, pack((_FLUSH.kind, _FLUSH.arguments)))))
+            child.ask(self._greeting)
+            for size, job in chain(iter(self._jobs.get, None), [(0, pack((_FLUSH.kind, _FLUSH.arguments)))]):
+                finished = [
+                    Finished(name, [FileOutcome(*file) for file in files], *rest)
+                    for name, files, *rest in child.ask(job)
+                ]
+                self._results.put((size, finished))
         except Exception as error:
             self._results.put(error)
-
-
-def _exchange(process: "subprocess.Popen[bytes]", message: bytes, answered: bool = True) -> list[Finished]:
-    assert process.stdin and process.stdout
-    try:
-        send(process.stdin, message)
-        failure, answer = receive(process.stdout) if answered else (None, ())
-    except (EOFError, OSError) as error:
-        raise errors.WriteError(
-            f"An indexing process ended early, with status {process.wait()}.",
-            "The index is as it was. Run the command again, with a lower --jobs if memory is short.",
-        ) from error
-    if failure:
-        raise getattr(errors, failure, OSError)(*answer)
-    return [Finished(name, [FileOutcome(*file) for file in files], bad_lines) for name, files, bad_lines in answer]

@@ -29,7 +29,7 @@ class BM25Ranker(SumOfTerms):
         return np.maximum(half_points, _TINY, out=half_points)
 
     def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
-        idf: Floats = bm25.idf(self.statistics.chunk_count, np.float64(doc_freqs))  # type: ignore[assignment]
+        idf: Floats = bm25.idf(self.statistics.chunk_count, np.asarray(doc_freqs, float)[()])
         return idf
 
     def query_weights(self, plan: Plan) -> list[int]:

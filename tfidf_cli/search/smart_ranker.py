@@ -45,7 +45,7 @@ class SmartRanker(SumOfTerms):
         return reciprocals
 
     def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
-        factors: Floats = self.model.document.df_factor(self.statistics.chunk_count, np.float64(doc_freqs))
+        factors: Floats = self.model.document.df_factor(self.statistics.chunk_count, np.asarray(doc_freqs, float)[()])
         return factors
 
     def query_weights(self, plan: Plan) -> list[float]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, Mask, distinct, joined, run_offsets
+from tfidf_cli.arrays import Floats, Ints, Mask, joined, run_offsets
 from tfidf_cli.store.postings import BODY, Postings
 from tfidf_cli.store.snapshot import Snapshot
 
@@ -39,9 +39,13 @@ class Statistics:
     def doc_freq(self, key: int, field: str = BODY) -> int:
         return self.snapshot.postings(key, field).doc_freq
 
-    def document_freq(self, key: int) -> int:
-        """The number of documents that hold a term."""
-        return len(distinct(self.snapshot.chunk_documents.take(self.snapshot.postings(key).arrays()[0])))
+    def occurrences(self, key: int) -> int:
+        """A term's count summed over all chunks."""
+        postings = self.snapshot.postings(key)
+        if "occurrences" not in postings.derived:
+            postings.derived["occurrences"] = sum(int(counts.sum()) for _, _, counts in postings.runs)
+        total: int = postings.derived["occurrences"]
+        return total
 
     @cached_property
     def vocabulary(self) -> tuple[Ints, Ints]:
