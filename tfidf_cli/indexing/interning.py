@@ -85,7 +85,7 @@ class RunTable:
 
     def number(self, text: bytes | bytearray) -> tuple[Ints, Ints, list[str]]:
         """Each run's offset and number, and the text of each run whose number is new, in order."""
-        padded = b" %b        " % text
+        padded = b"".join([b" ", text, b" " * 8])
         data = np.frombuffer(padded, np.uint8)
         inside = data > _SPACE
         edges = (inside[1:] != inside[:-1]).nonzero()[0]

@@ -119,7 +119,7 @@ class Snapshot:
 
     @cached_property
     def live_documents(self) -> Ints:
-        return (self.live_rows & (self.column("row.part") == 0)).nonzero()[0]
+        return np.flatnonzero(self.live_rows & (self.column("row.part") == 0))
 
     def postings(self, key: int, field: str = BODY) -> PostingList:
         found = self._lists.get((field, key))
