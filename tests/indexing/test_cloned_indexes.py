@@ -1,4 +1,4 @@
-"""An index that came with a repository is data: it can't make us write outside its folder, or read outside its parent."""
+"""A cloned index is data: it can't make us write outside its folder, or read outside its parent folder."""
 
 import os
 import shutil

@@ -41,7 +41,7 @@ def changed(project, no_syncing):
 @pytest.fixture
 def tiny_segments(monkeypatch):
     """Each file is a job and a segment, and each segment a checkpoint."""
-    monkeypatch.setattr("tfidf_cli.indexing.builder.MAX_TEXT_BYTES", 1)
+    monkeypatch.setattr("tfidf_cli.indexing.builder.SegmentBuilder.has_room", lambda self, _: not self.rows)
     monkeypatch.setattr("tfidf_cli.indexing.document_files.BATCH_WEIGHT", 1)
     monkeypatch.setattr("tfidf_cli.indexing.update._CHECKPOINT_BYTES", 0)
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.errors import DamagedIndexError, IndexVersionError
-from tfidf_cli.indexing.report import Observer
 from tfidf_cli.store.catalog import Catalog, read_catalog
 from tfidf_cli.store.columns import ColumnFile
 from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, damaged
@@ -120,9 +119,3 @@ def _inconsistencies(segment: Segment) -> Iterator[str]:
         size, step = strings.offsets.item(len(strings.offsets) - 1), 1 << 22
         if sum(len(strings.between(start, min(start + step, size))) for start in range(0, size, step)) != size:
             yield f"has less {name} than it lists"
-
-
-def drop_damage(directory: Directory, observer: Observer) -> tuple[Checked, list[dict[str, str]]]:
-    from tfidf_cli.indexing import repair
-
-    return repair.drop_damage(directory, observer), []
