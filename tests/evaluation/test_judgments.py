@@ -68,6 +68,7 @@ def test_the_quotes_of_a_phrase_survive(project, cell, query):
 def test_a_name_that_fits_two_files_or_none_is_unknown(project):
     names = Names(IDS, Home.at(".tfidf"), "judged.tsv")
     assert names.resolve("same.md") == [("same.md", False)]
+    assert Names(IDS, Home.at(".tfidf"), "judged.tsv", ["docs/y"]).resolve("same.md") == [("docs/y/same.md", True)]
     assert names.resolve("x/same.md gone.md") == [("docs/x/same.md", True), ("gone.md", False)]
     assert names.resolve("no such file.md") == [("no such file.md", False)]
     assert names.resolve(str(project.path / "docs" / "a.md")) == [("docs/a.md", True)]

@@ -10,6 +10,7 @@ from tfidf_cli.evaluation.effectiveness import evaluate
 from tfidf_cli.evaluation.judgments import Judgments
 from tfidf_cli.evaluation.trial import Trial
 from tfidf_cli.evaluation.tuning import tune
+from tfidf_cli.scoring.scheme import parse_scheme
 
 
 def test_each_query_is_scored_under_a_choice_made_without_it(trial):
@@ -40,6 +41,11 @@ def test_each_query_is_scored_under_a_choice_made_without_it(trial):
 )
 def test_a_given_parameter_stays_while_another_is_free(scheme, first):
     assert sweeps(scheme)[0].schemes[0] == first
+
+
+def test_every_parameter_of_blend_is_tried_within_its_range():
+    models = [parse_scheme(name).model for sweep in sweeps("blend") for name in sweep.schemes]
+    assert all(len(set(values)) > 2 for values in zip(*models, strict=True))
 
 
 def test_a_scheme_with_nothing_to_tune_is_refused(trial):

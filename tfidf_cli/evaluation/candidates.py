@@ -4,7 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 from tfidf_cli.scoring.bm25 import BM25
-from tfidf_cli.scoring.scheme import parse_scheme
+from tfidf_cli.scoring.scheme import NAMED, parse_scheme
 from tfidf_cli.scoring.smart import DF_LETTERS, NORMALIZERS, TF_LETTERS, Smart
 
 SLOPES = tuple(step / 20 for step in range(1, 21))
@@ -53,7 +53,12 @@ def sweeps(scheme: str) -> list[Sweep]:
         return [_sweep(with_value(name, "k1", k1), "b", B_VALUES) for k1 in K1_VALUES]
     usual = parse_scheme(name).model._asdict()
     free = [key for key in usual if key not in given] or list(usual)
-    return [_sweep(scheme, key, tuple(usual[key] * each for each in _WEIGHT_FACTORS)) for key in free if usual[key]]
+    tried = {key: sorted({usual[key] * factor for factor in _WEIGHT_FACTORS}) for key in free}
+    _, keys = NAMED[name]
+    return [
+        _sweep(scheme, key, tuple(each for each in tried[key] if keys[key].parse(str(each)) is not None))
+        for key in free
+    ]
 
 
 def smart_family() -> list[str]:

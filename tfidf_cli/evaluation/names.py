@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 from unicodedata import normalize
@@ -13,12 +14,13 @@ _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
 class Names:
-    """Takes an id; a path from the current folder, the index's parent or the table; or the end of just one path."""
+    """Takes an id; a path from the current folder, the index's parent, the table or a source; or a path's end."""
 
-    def __init__(self, ids: list[str], home: Home, table: str | None) -> None:
+    def __init__(self, ids: list[str], home: Home, table: str | None, sources: Sequence[str] = ()) -> None:
         self._ids = set(ids)
         self._home = home
         self._table = table
+        self._sources = sources
 
     def resolve(self, name: str) -> list[tuple[str, bool]]:
         """For each document named, its id and True, or else the name and False. A table's cell may name several."""
@@ -42,7 +44,7 @@ class Names:
             return next((each for each in forms if each in self._ids), None)
         tidy = name.strip("\"'`").replace("\\", "/")
         for path in filter(None, (tidy, split_lines_suffix(tidy)[0])):
-            for folder in ("", self._home.root, os.path.dirname(self._table)):
+            for folder in ("", self._home.root, os.path.dirname(self._table), *self._sources):
                 place = os.path.join(folder, os.path.expanduser(path))
                 if (found := self._home.id_of(self._home.name_of(place))) in self._ids:
                     return found

@@ -58,7 +58,10 @@ class Trial:
         if not self.queries:
             raise InputError("No query has a judgment.", "Check that the queries and the qrels use the same ids.")
 
-        names = Names(list(self._numbers), snapshot.home, judgments.table)
+        sources = [
+            shard.home.path_of(each.name) for shard in index.shards for each in shard.generation.manifest.sources
+        ]
+        names = Names(list(self._numbers), snapshot.home, judgments.table, sources)
         unknown: dict[str, None] = {}
         relevant: list[dict[str, int]] = []
         for query in self.queries:

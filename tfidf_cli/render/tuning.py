@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tfidf_cli.evaluation.tuning import Tuning
 
 _LISTED = 10
+_MOST_CURVES = 5
 _SENTENCES = {
     "same": "Nothing gained.",
     "within noise": "That is within noise.",
@@ -33,14 +34,18 @@ def tuning_json(trial: "Trial", tuning: "Tuning") -> Json:
     }
 
 
+def _has_curves(tuning: "Tuning") -> bool:
+    return 0 < len(tuning.curves) <= _MOST_CURVES
+
+
 def tuning_plot(tuning: "Tuning") -> Plot:
-    """The curves, or where letters were searched, every candidate from best to worst."""
+    """The curves, or where there are none or too many to read, every candidate from best to worst."""
     series = [
         Series(f"{name}, by {parameter}", values, scores, highlight=(values[scores.index(max(scores))], max(scores)))
         for name, parameter, values, scores in tuning.curves
     ]
     x_label = ", ".join(dict.fromkeys(curve.parameter for curve in tuning.curves))
-    if not series:
+    if not _has_curves(tuning):
         scores, x_label = list(tuning.candidates.values()), "candidates, best first"
         series = [Series("candidates", range(1, len(scores) + 1), scores, highlight=(1, scores[0]))]
     start, ends = tuning.baselines[0], [min(min(each.x) for each in series), max(max(each.x) for each in series)]
@@ -53,7 +58,7 @@ def tuning_plot(tuning: "Tuning") -> Plot:
 
 def tuning_lines(trial: "Trial", tuning: "Tuning", width: int) -> list[Line]:
     lines = [*trial_lines(trial, width), *plot_lines(tuning_plot(tuning), width), []]
-    if not tuning.curves:
+    if not _has_curves(tuning):
         names = list(tuning.candidates)[:_LISTED]
         scores = [f"{tuning.candidates[name]:.4f}" for name in names]
         columns = [Column("best candidates", names, left=True), Column("as tuned", scores)]
