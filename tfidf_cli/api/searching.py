@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tfidf_cli.search.documents import Line, Target
     from tfidf_cli.search.explain import Explanation, Profile
 
+_FEW_QUERIES = 64
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "mo": 30 * 86400, "y": 365 * 86400}
 _UNITS = {
     "second": "s",
@@ -85,17 +86,31 @@ def _moment(when: "str | float | datetime") -> float:
 class Searching(IndexBase):
     def search(self, query: str, scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]) -> Results:
         """The best documents, each at its best chunk."""
-        options = search_options(limit, filters)
-        results = self.searcher.search(query, scheme, options)
-        while self._left_out_stale_hits(results):
-            results = self.searcher.search(query, scheme, options)
-        return results
+        return self._search(query, scheme, search_options(limit, filters))
 
     def search_many(
-        self, queries: Iterable[str], scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]
+        self,
+        queries: Iterable[str],
+        scheme: str | None = None,
+        limit: int = 10,
+        *,
+        jobs: int | None = None,
+        **filters: Unpack[Filters],
     ) -> list[Results]:
-        """The results of each query in turn. A query that is empty has no hits, rather than being an error."""
-        return [self.search(query if query.strip() else ".", scheme, limit, **filters) for query in queries]
+        """The results of each query in turn. A query that is empty has no hits, rather than being an error.
+
+        A long list is shared among `jobs` processes, by default one for each core.
+        """
+        if jobs is not None and jobs < 1:
+            raise InputError(f"{jobs} is not a number of jobs.", "Give 1 or more.")
+        texts = [query if query.strip() else "." for query in queries]
+        searcher, options = self.searcher, search_options(limit, filters)
+        is_shareable = type(searcher) is Searcher and not options.semantic and not self._has_suspects()
+        if is_shareable and jobs != 1 and len(texts) > _FEW_QUERIES:
+            from tfidf_cli.search.parallel import search_many
+
+            return search_many(searcher, texts, scheme, options, jobs)
+        return [self._search(text, scheme, options) for text in texts]
 
     @overload
     def explain(self, doc: PathLike, query: None = None, scheme: str | None = None, limit: int = 20) -> "Profile": ...
@@ -177,13 +192,20 @@ class Searching(IndexBase):
             "Give a path or id as `tfidf search` prints it, or add it with `tfidf index PATH`.",
         )
 
-    def _left_out_stale_hits(self, results: Results) -> bool:
-        return any(shard.has_suspects for shard in self.shards) and self._left_out_if_changed(
-            [hit.document.path for hit in results]
-        )
+    def _search(self, query: str, scheme: str | None, options: Options) -> Results:
+        results = self.searcher.search(query, scheme, options)
+        while self._has_suspects() and self._left_out_if_changed([hit.document.path for hit in results]):
+            results = self.searcher.search(query, scheme, options)
+        return results
+
+    def _has_suspects(self) -> bool:
+        for shard in self.shards:  # noqa: SIM110 - every search asks, and a generator costs more than the loop
+            if shard.has_suspects:
+                return True
+        return False
 
     def _left_out_if_changed(self, paths: list[str | None]) -> bool:
-        if not any(shard.has_suspects for shard in self.shards):
+        if not self._has_suspects():
             return False
         with self._lock:
             changed = [shard.leave_out_if_changed(path) for shard in self.shards for path in paths if path]
