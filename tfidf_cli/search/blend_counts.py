@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, Mask, joined, ranges, run_offsets
+from tfidf_cli.arrays import Floats, Ints, Mask, is_among, joined, ranges, run_offsets
 from tfidf_cli.scoring import blend
 from tfidf_cli.scoring.bm25 import BM25, saturation
 from tfidf_cli.search.blend_query import WeightedTerm
@@ -40,10 +40,7 @@ class _Found(NamedTuple):
 class _Chosen:
     """Some documents, and all their chunks."""
 
-    def __init__(self, snapshot: Snapshot, documents: Ints) -> None:
-        is_chosen = np.zeros(snapshot.row_slots, bool)
-        is_chosen[documents] = True
-        rows = is_chosen.take(snapshot.row_documents).nonzero()[0]
+    def __init__(self, snapshot: Snapshot, documents: Ints, rows: Ints) -> None:
         starts, stops = snapshot.row_chunks.take(rows), snapshot.row_chunks.take(rows + 1)
         self.chunks, offsets = ranges(starts, stops - starts)
         self.owners = documents.searchsorted(snapshot.row_documents.take(rows)).repeat(stops - starts)
@@ -89,6 +86,10 @@ class Counts:
         lengths = self._snapshot.column("chunk.title_length")
         return Saturation(blend.TITLE, lengths, self._mean_by_document("chunk.title_length"))
 
+    def rows_of(self, documents: Ints) -> Ints:
+        later, owners = self._later_rows
+        return np.concatenate([documents, later[is_among(owners, documents)]])
+
     def bounds(self, terms: list[WeightedTerm]) -> Floats:
         """For each document a score that none of its chunks passes. It is 0 if no term is in it."""
         snapshot = self._snapshot
@@ -107,7 +108,7 @@ class Counts:
         Every sum is taken in an order that the query alone decides.
         """
         model, postings = self._model, self._snapshot.postings
-        chosen = _Chosen(self._snapshot, documents)
+        chosen = _Chosen(self._snapshot, documents, self.rows_of(documents))
         own, shared = np.zeros(len(chosen.chunks)), np.zeros(len(documents))
         is_held: Mask = np.zeros(len(own), bool)
         for start in range(0, len(terms), _TERMS_AT_ONCE):
@@ -137,6 +138,13 @@ class Counts:
                 np.add.at(own, found.slots, np.array([weight for _, weight in labels]).take(found.terms))
         own += shared.take(chosen.owners)
         return chosen.chunks[is_held], own[is_held]
+
+    @cached_property
+    def _later_rows(self) -> tuple[Ints, Ints]:
+        """The rows that continue a large document, and their documents."""
+        owners = self._snapshot.row_documents
+        later = (owners != np.arange(len(owners))).nonzero()[0]
+        return later, owners.take(later)
 
     def _ceilings(self, key: int) -> tuple[Ints, Floats]:
         """Documents, which may repeat, and numbers that add up to no less than the term's parts in any one chunk.

@@ -11,7 +11,7 @@ from tfidf_cli.scoring import blend, bm25
 from tfidf_cli.scoring.factor import Factor, Part, TermScore
 from tfidf_cli.search.blend_counts import Counts, Saturation
 from tfidf_cli.search.blend_query import WeightedTerm, content_terms, weighted_terms
-from tfidf_cli.search.blend_wording import read_wording, written_part
+from tfidf_cli.search.blend_wording import Wording, read_wording, written_part
 from tfidf_cli.search.ordering import SLACK, Ranked, best, cutoff
 from tfidf_cli.search.plan import Plan, QueryTerm
 from tfidf_cli.search.ranker import Ranker
@@ -24,7 +24,7 @@ _Inputs = tuple[tuple[str, float], ...]
 
 
 class BlendRanker(Ranker):
-    pool = 20
+    pool = 10  # reading the text of 40 ranked no better
 
     def __init__(self, model: blend.Blend, snapshot: Snapshot, statistics: Statistics, analyzer: Analyzer) -> None:
         super().__init__(snapshot, statistics)
@@ -32,6 +32,7 @@ class BlendRanker(Ranker):
         self._analyzer = analyzer
         self._counts = Counts(model, snapshot, statistics)
         self._latest: tuple[Plan | None, list[WeightedTerm]] = (None, [])
+        self._latest_pool: tuple[Plan, list[int], Wording] | None = None
 
     def terms(self, plan: Plan) -> tuple[QueryTerm, ...]:
         return content_terms(plan, self._analyzer)
@@ -59,25 +60,27 @@ class BlendRanker(Ranker):
 
     def rescore(self, plan: Plan, ranked: Ranked) -> list[float]:
         terms = self._weighted(plan)
-        wording = read_wording(self.snapshot, self._analyzer, terms, [chunk for _, chunk in ranked])
+        chunks = [chunk for _, chunk in ranked]
+        wording = read_wording(self.snapshot, self._analyzer, terms, chunks)
+        self._latest_pool = (plan, chunks, wording)
         scores: list[float] = (wording.scores(self._model, terms) + [score for score, _ in ranked]).tolist()
         return scores
 
     def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
         terms, model = self._weighted(plan), self._model
         document = int(self.snapshot.chunk_documents[chunk])
-        rows = (self.snapshot.row_documents == document).nonzero()[0]
+        rows = self._counts.rows_of(np.array([document]))
         edges = self.snapshot.row_chunks.take(np.array([rows, rows + 1]))
-        wording = read_wording(self.snapshot, self._analyzer, terms, [chunk] if rescored else [])
+        is_written, distances = self._wording(plan, chunk) if rescored else ([], [])
         scores = []
         for column, each in enumerate(terms):
             term = each.term
             count = self.snapshot.postings(term.key).count_at(chunk)
             parts = [self._text_part(each, count, chunk), *self._counted_parts(each, chunk, document, edges)]
-            if rescored and (distance := int(wording.distances[0, column])) <= blend.WINDOW:
+            if rescored and (distance := distances[column]) <= blend.WINDOW:
                 nearness = Factor("tf", blend.NEARNESS_FORMULA, float(blend.nearness(np.array(distance))))
                 parts.append(_part(each, "near", model.near, (nearness,), (("distance", distance),)))
-            if rescored and wording.is_written[0, column]:
+            if rescored and is_written[column]:
                 parts.append(_part(each, *written_part(model, each)))
             shown = (parts[0], *(part for part in parts[1:] if part.value))
             value = sum(part.value for part in shown)
@@ -93,6 +96,13 @@ class BlendRanker(Ranker):
             terms = weighted_terms(self._model, plan, self._analyzer, self.statistics)
             self._latest = (plan, terms)
         return terms
+
+    def _wording(self, plan: Plan, chunk: int) -> tuple[list[bool], list[int]]:
+        pool = self._latest_pool
+        if pool is None or pool[0] is not plan or chunk not in pool[1]:
+            pool = (plan, [chunk], read_wording(self.snapshot, self._analyzer, self._weighted(plan), [chunk]))
+        _, chunks, (is_written, distances) = pool
+        return is_written[chunks.index(chunk)].tolist(), distances[chunks.index(chunk)].tolist()
 
     def _text_part(self, each: WeightedTerm, count: int, chunk: int) -> Part:
         """It alone spells out the query's weight, which every part shares."""

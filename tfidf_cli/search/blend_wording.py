@@ -8,13 +8,12 @@ from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.arrays import Floats, Ints, Mask, offsets_of
 from tfidf_cli.scoring import blend
 from tfidf_cli.search.blend_query import WeightedTerm
-from tfidf_cli.search.occurrences import SpannedText
+from tfidf_cli.search.occurrences import Words
 from tfidf_cli.store.snapshot import Snapshot
 
 MAX_READ = 1 << 16  # bytes at the start of a chunk; only a document that is kept whole has more
 _FAR = blend.WINDOW + 1
-_BETWEEN_CHUNKS = b" ." * _FAR + b" "  # spans with no words, which keep the chunks out of each other's window
-_PLACE = 1 << 40  # more than the spans of any text
+_PLACE = 1 << 40  # more than the words of any text
 
 
 class Wording(NamedTuple):
@@ -36,21 +35,24 @@ def written_part(model: blend.Blend, each: WeightedTerm) -> tuple[str, float]:
 
 
 def read_wording(snapshot: Snapshot, analyzer: Analyzer, terms: list[WeightedTerm], chunks: list[int]) -> Wording:
-    texts = [_start_of(snapshot.text(chunk)) + _BETWEEN_CHUNKS for chunk in chunks]
+    texts = [_start_of(snapshot.text(chunk)) + b" " for chunk in chunks]
     column_of = {each.term.term: column for column, each in enumerate(terms)}
-    found = SpannedText(b"".join(texts), analyzer).occurrences(column_of)
+    words = Words(b"".join(texts), analyzer)
+    found = words.occurrences(column_of)
     own_columns = [column_of[token.term] for token in found.tokens]
     as_typed = [
         _is_as_typed(token.word, terms[column]) for token, column in zip(found.tokens, own_columns, strict=True)
     ]
     columns = np.array(own_columns, np.intp).take(found.which)
-    cells = (offsets_of(list(map(len, texts))).searchsorted(found.starts, "right") - 1) * len(terms) + columns
+    rows = offsets_of(list(map(len, texts))).searchsorted(found.starts, "right") - 1
+    cells = rows * len(terms) + columns
 
     is_written = np.zeros((len(chunks), len(terms)), bool)
     is_written.ravel()[cells[np.array(as_typed, bool).take(found.which)]] = True
     distances = np.full(is_written.shape, _FAR)
-    # On one line for each word of the query, so that a step of _PLACE leads to the same span on a neighbour's line.
-    points = np.array([each.place for each in terms]).take(columns) * _PLACE + found.spans
+    # On one line for each word of the query, so that a step of _PLACE leads to the same word on a neighbour's line.
+    points = np.array([each.place for each in terms]).take(columns) * _PLACE + words.numbers_at(found.starts)
+    points += rows * _FAR  # keeps the chunks out of each other's window
     ordered = np.sort(points)
     targets = points + np.array([[-_PLACE], [_PLACE]])
     after = ordered.searchsorted(targets)

@@ -1,4 +1,4 @@
-"""Where some terms occur in a text. Only the spans that could hold one are analyzed, and each of those once."""
+"""Where some terms occur in a text. Only the words that could hold one are analyzed, and each of those once."""
 
 from collections.abc import Collection
 from itertools import count
@@ -7,40 +7,79 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer, Span, Token
-from tfidf_cli.analysis.spans import SPAN_BYTES
+from tfidf_cli.analysis.spans import CONNECTORS, SPAN_BYTES
 from tfidf_cli.arrays import Ints, offsets_of, ranges
 
-_LOWER_SPAN_BYTES = SPAN_BYTES.lower()
+_SPANS = SPAN_BYTES.lower()
+_WORDS = _SPANS.translate(bytes.maketrans(CONNECTORS.encode(), b" " * len(CONNECTORS)))
 _MOST_PROBES = 64  # past this, a pass over the text for each costs more than analyzing all of it
 # Endings that the English stemmer may write rather than keep: possibility, dying, hoping, happy, skies.
 _REWRITTEN = (("ble", 2), ("bl", 1), ("ie", 2), ("e", 1), ("i", 1), ("y", 1))
 
 
 class Occurrences(NamedTuple):
-    """The arrays have an entry for each occurrence, span after span."""
+    """The arrays have an entry for each occurrence, in no particular order."""
 
     tokens: list[Token]
     which: Ints  # its position in `tokens`
-    spans: Ints  # the number of its span
-    starts: Ints  # its byte offset, or that of its span if it is not written as it is folded
+    starts: Ints  # its byte offset, or that of its word if it is not written as it is folded
 
 
-class SpannedText:
+class _Runs:
+    """The runs of bytes that a table doesn't turn into spaces."""
+
+    def __init__(self, text: bytes, table: bytes) -> None:
+        self.lowered = text.translate(table)
+        inside = np.frombuffer(b" " + self.lowered + b" ", np.uint8) != ord(" ")
+        edges = (inside[1:] != inside[:-1]).nonzero()[0]
+        self.starts, self.stops = edges[::2].copy(), edges[1::2].copy()
+
+    def with_any(self, probes: set[bytes]) -> Ints:
+        """The numbers of those that contain a probe or are not ASCII."""
+        lowered = self.lowered
+        wanted = np.zeros(len(self.starts), bool)
+        if not lowered.isascii():
+            is_wide = np.frombuffer(b" " + lowered, np.uint8) > 127
+            wanted[self.stops.searchsorted((is_wide[1:] > is_wide[:-1]).nonzero()[0])] = True
+        for probe in probes:
+            gaps = np.fromiter(map(len, lowered.split(probe)), np.intp)[:-1]
+            wanted[self.stops.searchsorted((gaps + len(probe)).cumsum())] = True
+        return wanted.nonzero()[0]
+
+
+class Words:
+    """A text as numbered runs of letters and digits. An identifier such as `wait_for` is several."""
+
     def __init__(self, text: bytes, analyzer: Analyzer) -> None:
         self.text = text
         self._analyzer = analyzer
-        self._lowered = text.translate(_LOWER_SPAN_BYTES)
-        inside = np.frombuffer(b" " + self._lowered + b" ", np.uint8) != ord(" ")
-        edges = (inside[1:] != inside[:-1]).nonzero()[0]
-        self.starts, self.stops = edges[::2], edges[1::2]  # of each span
+        self._runs = _Runs(text, _WORDS)
+        self.starts, self.stops = self._runs.starts, self._runs.stops
 
-    def spans(self, first: int, stop: int) -> list[Span]:
-        return self._analyzer.spans(self.text[self.starts[first] : self.stops[:stop][-1]])
+    def numbers_at(self, offsets: Ints) -> Ints:
+        numbers: Ints = self.stops.searchsorted(offsets, "right")
+        return numbers
+
+    def analyzed(self, first: int, stop: int) -> list[Span]:
+        """One for each word from number `first` up to `stop`."""
+        return self._analyzer.spans(b" ".join(self._written(self.starts[first:stop], self.stops[first:stop])))
 
     def occurrences(self, terms: Collection[str]) -> Occurrences:
-        numbers = self._candidates(terms)
-        starts = self.starts.take(numbers)
-        written = list(map(self.text.__getitem__, map(slice, starts.tolist(), self.stops.take(numbers).tolist())))
+        joining = {term for term in terms if any(map(term.__contains__, CONNECTORS))}
+        found = self._among(self._runs, set(terms) - joining)
+        if not joining:
+            return found
+        # Far fewer words are distinct than spans are, so only these terms are looked for in whole spans.
+        more = self._among(_Runs(self.text, _SPANS), joining)
+        which = np.concatenate([found.which, more.which + len(found.tokens)])
+        return Occurrences(found.tokens + more.tokens, which, np.concatenate([found.starts, more.starts]))
+
+    def _among(self, runs: _Runs, terms: set[str]) -> Occurrences:
+        starts, stops = runs.starts, runs.stops
+        if self._analyzer.language in ("english", None) and len(terms) <= _MOST_PROBES:
+            numbers = runs.with_any({_probe(term) for term in terms if term.isascii()})
+            starts, stops = starts.take(numbers), stops.take(numbers)
+        written = self._written(starts, stops)
         kinds = dict(zip(dict.fromkeys(written), count()))
         tokens: list[Token] = []
         shifts: list[int] = []
@@ -53,27 +92,15 @@ class SpannedText:
         kind = np.fromiter(map(kinds.__getitem__, written), np.intp, len(written))
         repeats = np.array(sizes, np.intp).take(kind)
         which = ranges(offsets_of(sizes).take(kind), repeats)[0]
-        starts = starts.repeat(repeats) + np.array(shifts, np.intp).take(which)
-        return Occurrences(tokens, which, numbers.repeat(repeats), starts)
+        return Occurrences(tokens, which, starts.repeat(repeats) + np.array(shifts, np.intp).take(which))
 
-    def _candidates(self, terms: Collection[str]) -> Ints:
-        """The numbers of all the spans that have one of the terms, and of some that don't."""
-        lowered = self._lowered
-        if self._analyzer.language not in ("english", None) or len(terms) > _MOST_PROBES:
-            return np.arange(len(self.starts))
-        if lowered.isascii():
-            wanted = np.zeros(len(self.starts), bool)
-        else:
-            wanted = np.maximum.reduceat(np.frombuffer(lowered, np.uint8), self.starts) > 127
-        for probe in {_probe(term) for term in terms if term.isascii()}:
-            gaps = np.fromiter(map(len, lowered.split(probe)), np.intp)[:-1]
-            wanted[self.stops.searchsorted((gaps + len(probe)).cumsum())] = True
-        return wanted.nonzero()[0]
+    def _written(self, starts: Ints, stops: Ints) -> list[bytes]:
+        return list(map(self.text.__getitem__, map(slice, starts.tolist(), stops.tolist())))
 
 
 def _probe(term: str) -> bytes:
     """What every ASCII word with this term contains, in lower case."""
-    cut = next((length for ending, length in _REWRITTEN if term.endswith(ending)), 0)
+    cut = next((length for ending, length in _REWRITTEN if term.endswith(ending)), 0) if term.isalpha() else 0
     return term[: max(len(term) - cut, 1)].encode()
 
 

@@ -14,7 +14,7 @@ from tfidf_cli.arrays import Floats, Ints, distinct
 from tfidf_cli.scoring.blend import plain_name_share
 from tfidf_cli.scoring.bm25 import idf
 from tfidf_cli.search.blend_query import content_terms, name_shares
-from tfidf_cli.search.occurrences import SpannedText
+from tfidf_cli.search.occurrences import Words
 from tfidf_cli.search.plan import Phrase, Plan, QueryTerm
 from tfidf_cli.search.ranker import Ranker
 from tfidf_cli.store.postings import DEFINES
@@ -25,10 +25,11 @@ _MAX_LINES = 3
 _LEAD = 60  # characters kept before the first match of a long line
 _SURROUNDINGS = 1500  # bytes either side that say whether a passage is on the subject
 _MOST_TERMS = 32  # of those in the chunk, the rarest decide
-_BLOCK = 512  # spans that are searched for a phrase at a time
+_BLOCK = 512  # words that are searched for a phrase at a time
 _NAMED = plain_name_share(2)  # in a longer query, a plain word isn't taken for a name
 _MOST_BYTES = 4 * MAX_SNIPPET
-_RUN = r"[^\x00-\x22\x24-\x2a,/:-@\[-^`{-\x7f]+"  # a span; the class is negated because that compiles far faster
+# A span. The class is negated because that compiles far faster.
+_RUN = r"[^\x00-\x22\x24-\x2a,/:-@\[-^`{-\x7f\ud800-\udfff]+"
 
 
 class Snippet(NamedTuple):
@@ -42,12 +43,11 @@ class _Matches(NamedTuple):
 
     weight: float
     starts: Ints  # ascending
-    spans: Ints
 
 
 def snippet(ranker: Ranker, analyzer: Analyzer, plan: Plan, chunk: int) -> Snippet:
     """It opens at a phrase of the query, else at the definition of a name in it, else where its words are densest."""
-    text = SpannedText(ranker.snapshot.text(chunk), analyzer)
+    text = Words(ranker.snapshot.text(chunk), analyzer)
     matches = _matches(text, content_terms(plan, analyzer), ranker) or _matches(text, ranker.terms(plan), ranker)
     anchors = np.array(
         [start for phrase in plan.phrases for start in _phrase_starts(text, phrase, matches)]
@@ -65,7 +65,7 @@ def snippet(ranker: Ranker, analyzer: Analyzer, plan: Plan, chunk: int) -> Snipp
     return Snippet(shown, text.text.count(b"\n", 0, anchor), marks_in(shown, analyzer, keys))
 
 
-def _matches(text: SpannedText, terms: tuple[QueryTerm, ...], ranker: Ranker) -> dict[int, _Matches]:
+def _matches(text: Words, terms: tuple[QueryTerm, ...], ranker: Ranker) -> dict[int, _Matches]:
     """By key, for the rarest of the terms that the text has."""
     by_term = {term.term: term for term in terms}
     found = text.occurrences(by_term)
@@ -75,7 +75,7 @@ def _matches(text: SpannedText, terms: tuple[QueryTerm, ...], ranker: Ranker) ->
     for doc_freq, key in rarest:
         own = keys == np.uint64(key)
         weight = float(idf(ranker.statistics.chunk_count, doc_freq))
-        matches[key] = _Matches(weight, np.sort(found.starts[own]), found.spans[own])
+        matches[key] = _Matches(weight, np.sort(found.starts[own]))
     return matches
 
 
@@ -88,7 +88,7 @@ def _worth(text: bytes, anchors: Ints, matches: list[_Matches]) -> Floats:
     ends = np.minimum(line_ends.take(np.array([lines, lines + _MAX_LINES - 1]), mode="clip"), reach)
     edges = np.array([anchors, *ends, anchors - _SURROUNDINGS, anchors + _SURROUNDINGS])
     worth = np.zeros(len(anchors))
-    for weight, starts, _ in matches:
+    for weight, starts in matches:
         first, line_end, snippet_end, before, after = starts.searchsorted(edges)
         nearby = after - before
         worth += weight * (1.0 * (line_end > first) + (snippet_end > first) + _NEARBY * nearby / (nearby + 2))
@@ -98,20 +98,20 @@ def _worth(text: bytes, anchors: Ints, matches: list[_Matches]) -> Floats:
 _NEARBY = 2
 
 
-def _phrase_starts(text: SpannedText, phrase: Phrase, matches: dict[int, _Matches]) -> list[int]:
+def _phrase_starts(text: Words, phrase: Phrase, matches: dict[int, _Matches]) -> list[int]:
     """Where it starts, within the first block of the text that has it."""
-    known = [matches[key].spans for key in phrase.keys if key in matches]
-    blocks = distinct(min(known, key=len) // _BLOCK).tolist() if known else range(-(-len(text.starts) // _BLOCK))
+    known = [matches[key].starts for key in phrase.keys if key in matches]
+    places = text.numbers_at(min(known, key=len)) if known else np.arange(0, len(text.starts), _BLOCK)
     wanted = " ".join(["", *phrase.atoms, ""])
-    margin = 2 * len(phrase.atoms) + 8  # some spans have no atoms
-    for block in blocks:
+    margin = 2 * len(phrase.atoms) + 8  # a sign that is not ASCII is a word without atoms
+    for block in distinct(places // _BLOCK).tolist():
         first = max(block * _BLOCK - margin, 0)
-        pieces = [" ".join(["", *span.atoms]) for span in text.spans(first, (block + 1) * _BLOCK + margin)]
+        pieces = [" ".join(["", *span.atoms]) for span in text.analyzed(first, (block + 1) * _BLOCK + margin)]
         ends = np.fromiter(accumulate(map(len, pieces)), np.intp)
         gaps = np.fromiter(map(len, ("".join(pieces) + " ").split(wanted)), np.intp)[:-1]
         numbers = first + distinct(ends.searchsorted((gaps + len(wanted)).cumsum() - len(wanted), "right"))
         if len(numbers):
-            # In a script without spaces, the phrase may start far into its span.
+            # In a script without spaces, the phrase may start far into its word.
             opening = phrase.text.split()[0].encode()
             spans = zip(text.starts.take(numbers).tolist(), text.stops.take(numbers).tolist(), strict=True)
             return [max(text.text.find(opening, start, stop), start) for start, stop in spans]
@@ -157,9 +157,10 @@ def _squeezed(text: bytes) -> str:
 
 def marks_in(text: str, analyzer: Analyzer, keys: set[int]) -> tuple[tuple[int, int], ...]:
     """Where the words that have these terms start and stop, in order and apart."""
+    runs = list(re.finditer(_RUN, text))
     marks: list[tuple[int, int]] = []
-    for run in re.finditer(_RUN, text):
-        if words := {token.word for token in analyzer.tokens(run[0]) if token.key in keys}:
+    for run, span in zip(runs, analyzer.spans(text.encode(errors="replace")), strict=True):
+        if words := {token.word for token in span.tokens if token.key in keys}:
             marks += [(run.start() + start, run.start() + stop) for start, stop in _places(run[0], words)]
     merged: list[tuple[int, int]] = []
     for start, stop in sorted(marks):
@@ -174,8 +175,12 @@ def _places(run: str, words: set[str]) -> list[tuple[int, int]]:
     """Folding can change a run's length, so each folded character remembers the one that it came from."""
     folded = list(map(_folded, run))
     origins = [position for position, chars in enumerate(folded) for _ in chars] + [len(run)]
-    matches = [match for word in words for match in re.finditer(re.escape(scripts.fold(word)), "".join(folded))]
-    return [(origins[match.start()], origins[match.end()]) for match in matches] or [(0, len(run))]
+    whole, places = "".join(folded), []
+    for word in filter(None, map(scripts.fold, words)):
+        start = -1
+        while (start := whole.find(word, start + 1)) >= 0:
+            places.append((origins[start], origins[start + len(word)]))
+    return places or [(0, len(run))]
 
 
 @lru_cache(maxsize=4096)
