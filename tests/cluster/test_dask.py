@@ -1,6 +1,7 @@
 """A real scheduler and two worker processes, all on 127.0.0.1."""
 
 import json
+import operator
 import os
 import shutil
 import socket
@@ -137,6 +138,11 @@ def test_a_worker_that_dies_in_a_search_changes_nothing(project, documents, dask
     with Cluster(dask.scheduler.address, timeout=60) as cluster:
         assert ranking(Index.open(cluster=cluster)) == expected
     assert doomed not in dask.nthreads()
+
+
+def test_a_failure_on_a_worker_is_one_of_our_errors(cluster):
+    with pytest.raises(ClusterError, match="failed: division by zero"):
+        cluster.run([partial(operator.truediv, 1, 2), partial(operator.truediv, 1, 0)])
 
 
 def test_a_shard_that_the_workers_cannot_read_is_named(project, documents, cluster):

@@ -1,5 +1,6 @@
 """A sharded index on one machine: every command, changing the number of shards, damage, and a cloned folder."""
 
+import errno
 import json
 import os
 import shutil
@@ -173,6 +174,19 @@ def test_a_shard_that_vanishes_while_the_index_is_open_is_named(project, documen
     shutil.rmtree(".tfidf/shard-1-of-2")
     with pytest.raises(DamagedIndexError, match="shard-1-of-2"):
         index.refresh()
+
+
+def test_a_repair_never_replaces_a_shard_that_is_only_out_of_reach(project, monkeypatch, tfidf):
+    Index.create(shards=2).add_records({"id": number, "text": "apple"} for number in range(9))
+
+    def exhausted(*_):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Directory, "map", exhausted)
+        for command in (["search", "apple"], ["check", "--repair"]):
+            assert "shard-0-of-2: Too many open files" in tfidf(*command, status=2).err
+    assert len(ids(Index.open(), "apple")) == 9
 
 
 def test_a_linked_shard_is_neither_written_nor_deleted_through(project, documents, tmp_path, tfidf):

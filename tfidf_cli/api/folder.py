@@ -8,7 +8,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Protocol
 
-from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError
+from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, TfidfError
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.store.directory import MANIFEST, damaged
@@ -66,12 +66,13 @@ def open_shard(home: Home, head: Manifest) -> LocalIndex:
     return shard
 
 
-def unreadable_shard(home: Home, error: NoIndexError | OSError) -> DamagedIndexError:
-    reason = getattr(error.__cause__ or error, "strerror", None) or error
-    return DamagedIndexError(
-        f"Can't read the shard {home.path}: {reason}.",
-        "Bring it back, or run `tfidf check --repair` to build it again.",
-    )
+def unreadable_shard(home: Home, error: NoIndexError | OSError) -> TfidfError:
+    """Only a shard that is gone counts as damage, since a repair replaces it."""
+    cause = error.__cause__ or error
+    message = f"Can't read the shard {home.path}: {getattr(cause, 'strerror', None) or cause}."
+    if isinstance(cause, FileNotFoundError | NotADirectoryError):
+        return DamagedIndexError(message, "Bring it back, or run `tfidf check --repair` to build it again.")
+    return TfidfError(message, "Check its permissions, its storage and the limit on open files.")
 
 
 class IndexFolder:

@@ -15,7 +15,7 @@ from tfidf_cli.errors import InputError, WriteError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Observer, Report, combined
-from tfidf_cli.store.directory import Directory, is_ours
+from tfidf_cli.store.directory import Directory, holds_vectors, is_ours
 from tfidf_cli.store.home import Home
 from tfidf_cli.store.manifest import Manifest, Settings, Source
 from tfidf_cli.store.segment import LIBRARY, document_key
@@ -121,6 +121,8 @@ class Sharding:
                 self._add_records(shards, records)
         with folder.head.changing(self._observer) as change:
             sweep_shards(change)
+            for name in filter(holds_vectors, change.writer.directory.names()):
+                change.writer.directory.delete(name)
         folder.follow_head()
         return report
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,16 +34,12 @@ class Counts(NamedTuple):
     terms: dict[int, tuple[int, int]]  # by key: its df, and the times that it occurs
 
 
-def occurrences(snapshot: Snapshot, key: int) -> int:
-    return sum(int(counts.sum()) for _, _, counts in snapshot.postings(key).runs)
-
-
 def counts_of(statistics: Statistics, keys: Iterable[int]) -> Counts:
     return Counts(
         statistics.chunk_count,
         statistics.document_count,
         {column: statistics.total(column) for column in _SUMMED_COLUMNS},
-        {key: (statistics.doc_freq(key), occurrences(statistics.snapshot, key)) for key in keys},
+        {key: (statistics.doc_freq(key), statistics.occurrences(key)) for key in keys},
     )
 
 
@@ -147,7 +143,7 @@ def _in_order(snapshot: Snapshot, scored: Ranked, limit: int) -> Ranked:
 
 
 class _EachByItself(Ranker):
-    """Breaks a score down by the statistics of the chunk's own shard."""
+    """Scores by the statistics of the chunk's own shard."""
 
     def __init__(self, shares: Shares, scheme: Scheme, overall: Ranker) -> None:
         super().__init__(overall.snapshot, overall.statistics)
@@ -159,7 +155,13 @@ class _EachByItself(Ranker):
         return self._overall.terms(plan)
 
     def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
-        raise AssertionError("Each shard ranks with a ranker of its own.")
+        ranked: Ranked = []
+        for shard, (start, stop) in enumerate(pairwise(self._shares.chunk_bases)):
+            own, _, ranker, _ = self._shares.by_itself(shard, plan, self._scheme)
+            if own.terms:
+                passing = None if allowed is None else allowed[start:stop]
+                ranked += [(score, start + chunk) for score, chunk in ranker.rank(own, passing, limit, per_document)]
+        return _in_order(self.snapshot, ranked, limit)
 
     def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
         shard = self._shares.shard_of(chunk)

@@ -30,10 +30,12 @@ def describe_sources(
 ) -> list[Source]:
     """Raises InputError for a path or glob that is not usable. It changes nothing, and needs no index."""
     from tfidf_cli.indexing.changes import describe_source
-    from tfidf_cli.sources.globs import glob_filter
 
     options = Source("", records, _listed(globs), hidden, no_ignore, follow)
-    glob_filter(options.globs)
+    if options.globs:
+        from tfidf_cli.sources.globs import glob_filter
+
+        glob_filter(options.globs)
     return [describe_source(home, path, options) for path in _listed_paths(paths)]
 
 

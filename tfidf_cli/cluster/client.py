@@ -92,8 +92,13 @@ class Cluster:
                     futures.append(self._client.submit(partial(_in_version, __version__, call), key=key, **place))
                 # All end before an error is raised, so that no shard is still being written when the caller goes on.
                 for future in futures:
-                    self._while_workers_live(partial(future.exception, _POLL_SECONDS))
-                return [self._while_workers_live(partial(future.result, _SILENT_SECONDS)) for future in futures]
+                    if not future.done():
+                        self._while_workers_live(partial(future.exception, _POLL_SECONDS))
+                gather = partial(self._client.gather, futures, asynchronous=True)
+                answers: list[Answer] = self._while_workers_live(
+                    partial(self._client.sync, gather, callback_timeout=_SILENT_SECONDS)
+                )
+                return answers
             finally:
                 for future in futures:
                     future.release()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from tfidf_cli.api.shares import Counts, SharedSearcher, Shares
+from tfidf_cli.api.shares import Counts, SharedSearcher, Shares, counts_of
 from tfidf_cli.cluster.statistics import SummedStatistics, summed
 from tfidf_cli.cluster.tasks import OpenShards, Pin, Query, opened
 from tfidf_cli.errors import DamagedIndexError, TfidfError
@@ -71,7 +71,7 @@ class ClusterSearcher(SharedSearcher):
         if not keys:
             return [[] for _ in contexts]
         queries = [Query(context.plan, context.scheme.name, options) for context in contexts]
-        sums = None if self.shares.local else self._sums.counts(keys)
+        sums = None if self.shares.local else counts_of(self._sums, keys)
         by_shard = self._round(partial(OpenShards.rank, queries=queries, sums=sums))
         return [
             self.gathered(rankings, context, options) for context, *rankings in zip(contexts, *by_shard, strict=True)

@@ -1,6 +1,6 @@
 """Collection statistics that were summed over shards."""
 
-from tfidf_cli.api.shares import Counts, occurrences
+from tfidf_cli.api.shares import Counts
 from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.snapshot import Snapshot
@@ -43,8 +43,4 @@ class SummedStatistics(Statistics):
 
     def occurrences(self, key: int) -> int:
         known = self.terms.get(key)
-        return known[1] if known else occurrences(self.snapshot, key)
-
-    def counts(self, keys: set[int]) -> Counts:
-        terms = {key: (self.doc_freq(key), self.occurrences(key)) for key in keys}
-        return Counts(self.chunk_count, self.document_count, self._sums, terms)
+        return known[1] if known else super().occurrences(key)
