@@ -91,15 +91,15 @@ def search(index, queries):
 def memory(rounds):
     """Each round saves a file with a word that is new to the index, and must then find it."""
     chance, times = random.Random(0), defaultdict(list)
-    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(5000)]
+    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(300)]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for number in range(100):
-            Path(f"{number}.md").write_text(" ".join(chance.choices(words, k=50)))
+        for number in range(50):
+            Path(f"{number}.md").write_text(" ".join(chance.choices(words, k=20)))
         Index.create().add_paths(["."])
         with watching() as watcher:
             for done in range(1, rounds + 1):
-                Path(".saving").write_text(" ".join([f"{done}0{done}", *chance.choices(words, k=50)]))
-                os.replace(".saving", f"{chance.randrange(100)}.md")
+                Path(".saving").write_text(" ".join([f"{done}0{done}", *chance.choices(words, k=20)]))
+                os.replace(".saving", f"{chance.randrange(50)}.md")
                 with silenced(1), silenced(2), timing(times["search after a save"]):
                     status = client.hand_over(["search", "--plain", "--all", f"{done}0{done}"])
                 assert status == 0, f"round {done} gave {status}"

@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import weakref
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,14 @@ def test_every_save_is_seen_at_once_whether_in_place_or_atomic(project, followed
         if number % 2:
             os.replace(".b.swp", "docs/b.md")
         assert followed.find(f"word{number}x") == ["docs/b.md"]
+
+
+def test_old_snapshots_are_freed_at_once(project, followed):
+    assert followed.find("apples")
+    old = weakref.ref(followed.index.searcher.snapshot)
+    project.write({"a.md": "plums"})
+    assert followed.find("plums")
+    assert old() is None
 
 
 def test_new_moved_and_replaced_folders_are_watched(project, followed):

@@ -8,12 +8,14 @@ import stat
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tfidf_cli import Index
 from tfidf_cli.cli.main import run
 from tfidf_cli.watch import client
+from tfidf_cli.watch.server import Server
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs local sockets")
 
@@ -130,6 +132,18 @@ def test_a_stuck_or_dead_watcher_is_passed_over_and_can_be_replaced(project, wat
     start_watcher("--poll")
     project.write({"src/retry.py": "backoff"})
     assert outcome(HANDED_OVER, "search", "backoff")[0] == 0
+
+
+def test_a_client_outwaits_its_patience_while_the_watcher_works(project):
+    def slow(arguments):
+        time.sleep(1.3 * client.PATIENCE_SECONDS)
+        print(*arguments)
+        return 1
+
+    with Server(project.index(FILES).path, slow) as server, ThreadPoolExecutor() as threads:
+        asked = threads.submit(outcome, HANDED_OVER, "search", "words")
+        server.answer_next(30)
+        assert asked.result() == (1, b"search words\n", b"")
 
 
 def test_the_socket_is_private_single_and_tidied_away(project, watcher):

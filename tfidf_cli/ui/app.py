@@ -156,8 +156,10 @@ class SearchApp(App[None]):
         kept = self.selected.id if keep_selection and self.selected else None
         self._results.set_options(map(self._content, rows))
         self.listing = listing
-        self._results.highlighted = (ids.index(kept) if kept in ids else 0) if ids else None
-        self._show_selected()
+        if ids:
+            self._results.highlighted = ids.index(kept) if kept in ids else 0
+        else:
+            self._show_selected()
 
     @on(OptionList.OptionHighlighted)
     def _highlighted(self) -> None:

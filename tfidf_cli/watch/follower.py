@@ -1,5 +1,6 @@
 """Keeping a long-lived index fresh, without scanning when the system says that nothing has changed."""
 
+import gc
 import os
 import threading
 import time
@@ -118,7 +119,10 @@ class Follower:
         self._is_dirty, self._states = False, []  # the states stay unknown if the scan fails
         report = self.index.refresh()
         self._states, self._scanned_at, self._is_unsaved = states, time.monotonic(), bool(report.not_saved)
-        self._generations = [shard.generation for shard in self.index.shards]
+        generations = [shard.generation for shard in self.index.shards]
+        if generations != self._generations:
+            self._generations = generations
+            gc.collect()  # an old snapshot refers to itself through its caches, and holds deleted files open
         self._scan_seconds = self._scanned_at - started
         if (coverage := _coverage(self.index)) != self._coverage:
             if coverage.folders != self._coverage.folders:

@@ -1,5 +1,6 @@
 """The watcher's loop: answer clients, and between them follow the disk."""
 
+import gc
 import os
 import time
 from collections.abc import Callable
@@ -64,6 +65,7 @@ class Watcher(Observer):
             stack.enter_context(self.follower)
             if os.name == "posix":  # Python has no local sockets on Windows, where commands answer for themselves
                 self._server = stack.enter_context(Server(self._paths[0], run))
+            gc.freeze()  # so that the collection after each change need not look through every module
             ticked(self.follower.refresh())
             self._warm_up(run)
             ready()
