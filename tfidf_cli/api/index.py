@@ -23,11 +23,17 @@ class Index(Workbench, Searching, Writing):
     """An index on disk, or several searched as one. It never prints or exits, and raises only `TfidfError`s."""
 
     def search_many(
-        self, queries: Iterable[str], scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]
+        self,
+        queries: Iterable[str],
+        scheme: str | None = None,
+        limit: int = 10,
+        *,
+        jobs: int | None = None,
+        **filters: Unpack[Filters],
     ) -> list[Results]:
         """The results of each query in turn. An empty one has no hits. On a cluster they share their rounds."""
         if self.cluster is None or any(shard.has_suspects for shard in self.shards):
-            return super().search_many(queries, scheme, limit, **filters)
+            return super().search_many(queries, scheme, limit, jobs=jobs if self.cluster is None else 1, **filters)
         texts = [query if query.strip() else "." for query in queries]
         return self._shared().search_many(texts, scheme, search_options(limit, filters))
 

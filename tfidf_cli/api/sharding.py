@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfidf_cli.api.folder import SHARD_NAME, IndexFolder, Workers, open_shard, shard_homes
-from tfidf_cli.errors import InputError, WriteError
+from tfidf_cli.errors import WriteError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Observer, Report, combined
@@ -153,15 +153,11 @@ class Sharding:
 
     def _add_records(self, shards: list[LocalIndex], records: Records) -> Report:
         """No shard commits until all have taken their records."""
-        from tfidf_cli.indexing.records import add_records
-        from tfidf_cli.sources.records import to_record
+        from tfidf_cli.indexing.records import add_records, checked_record
 
         shares: dict[int, list[Mapping[str, object]]] = {}
         for number, value in enumerate(records, 1):
-            try:
-                record = to_record(value)
-            except InputError as error:
-                raise InputError(f"Record {number}: {error.cause}. No record was added.", error.advice) from None
+            record = checked_record(number, value)
             shares.setdefault(document_key(record.id, False) % len(shards), []).append(record._asdict())
         with ExitStack() as stack:
             reports = []
