@@ -1,6 +1,7 @@
 """What `blend` makes of a query: which terms count, how much each weighs, and which may be the name of something."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfidf_cli.analysis import stopwords
@@ -28,6 +29,7 @@ class WeightedTerm(NamedTuple):
         return name_key(self.term.word.encode())
 
 
+@lru_cache(maxsize=2)  # each hit's snippet asks again
 def content_terms(plan: Plan, analyzer: Analyzer) -> tuple[QueryTerm, ...]:
     """The terms that are not stop words, or all if they all are.
 
@@ -46,6 +48,7 @@ def content_terms(plan: Plan, analyzer: Analyzer) -> tuple[QueryTerm, ...]:
     return tuple(term for term in plan.terms if term.key not in stopped) or plan.terms
 
 
+@lru_cache(maxsize=2)
 def name_shares(plan: Plan, analyzer: Analyzer) -> dict[int, float]:
     """By key, for each term that was typed as a whole name, how much its definition counts.
 
@@ -96,7 +99,7 @@ def weighted_terms(model: blend.Blend, plan: Plan, analyzer: Analyzer, statistic
     weighted = []
     for term, prefix in zip(terms, prefixes, strict=True):
         idf = float(bm25.idf(statistics.chunk_count, commonest[prefix] if prefix else term.doc_freq))
-        occurrences = _occurrences(statistics, term.key)
+        occurrences = statistics.occurrences(term.key)
         piece = model.pieces if term.key in pieces else 1.0
         weight = blend.typed(term.times) * idf * model.burstiness(occurrences, term.doc_freq) * piece
         place = places.setdefault(prefix or words.get(term.key, term.word), len(places))
@@ -107,11 +110,3 @@ def weighted_terms(model: blend.Blend, plan: Plan, analyzer: Analyzer, statistic
 
 def _typed_spans(plan: Plan, analyzer: Analyzer) -> list[Span]:
     return analyzer.spans(plan.text.encode(errors="replace"))
-
-
-def _occurrences(statistics: Statistics, key: int) -> int:
-    postings = statistics.snapshot.postings(key)
-    if _occurrences not in postings.derived:
-        postings.derived[_occurrences] = sum(int(counts.sum()) for _, _, counts in postings.runs)
-    total: int = postings.derived[_occurrences]
-    return total
