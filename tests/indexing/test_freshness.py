@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -142,7 +143,7 @@ def test_a_small_segment_does_not_stop_larger_ones_from_merging(project, monkeyp
 
 
 @pytest.mark.parametrize("how", ["deleted", "edited", "ignored", "source removed", "record deleted", "became binary"])
-def test_deleted_text_leaves_the_index_folder(project, how):
+def test_deleted_text_leaves_the_index_folder(project, how, purging):
     secret = "# swordfishhunter\n\ndef swordfishhunter(): swordfishhunter_key\n"
     project.write(FILLER | {"private/key.md": "" if how == "record deleted" else secret})
     index = Index.create(".tfidf")
@@ -162,6 +163,19 @@ def test_deleted_text_leaves_the_index_folder(project, how):
         index.add_paths()
     assert b"swordfish" not in everything_in(index.path)
     assert len(ids(index, "plain")) == len(FILLER)
+
+
+def test_a_large_segment_is_purged_once_and_without_analyzing_it_again(project, monkeypatch):
+    monkeypatch.setattr("tfidf_cli.indexing.merging._WORTH_REDACTING", 1000)
+    index = project.index(FILLER | {"key": "swordfish"})
+    os.remove("key")
+    monkeypatch.setattr(indexer, "cut", None)
+    index.add_paths()
+    assert b"swordfish" not in everything_in(index.path)
+    assert Index.check().problems == []
+    segments = set(Path(index.path).glob("*.segment"))
+    index.add_paths()
+    assert set(Path(index.path).glob("*.segment")) == segments
 
 
 def test_a_vanished_source_is_left_out_but_kept(project, reads):

@@ -8,7 +8,6 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
 from disks import contents
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -169,10 +168,7 @@ class Changes(RuleBasedStateMachine):
         assert answers(self.index) == expected
 
 
-@pytest.mark.parametrize("merging", [True, False])
-def test_any_series_of_changes(merging, monkeypatch, small_pieces, no_syncing):
-    if not merging:
-        monkeypatch.setattr("tfidf_cli.indexing.writer.merge_groups", lambda *_: [])
+def test_any_series_of_changes(purging, small_pieces, no_syncing):
     run_state_machine_as_test(
         Changes, settings=settings(max_examples=settings().max_examples // 4, stateful_step_count=25)
     )

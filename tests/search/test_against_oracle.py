@@ -61,13 +61,17 @@ def chunk_texts(text, size):
 
 
 def build(folder, batches, size=None, deleted=()):
-    """An index with a segment for each batch, in which replaced and deleted records are only marked, and its oracle."""
+    """An index with a segment for each batch, which still has the places of dead records, and its oracle."""
     index, texts = Index.create(Path(folder) / ".tfidf", chunk=size, language=None), {}
     with mock.patch("tfidf_cli.indexing.writer.merge_groups", return_value=[]):
         for batch in batches:
             index.add_records([{"id": name, "text": text} for name, text in batch.items()])
             texts |= batch
-        index.delete_records(deleted)
+        if len(deleted) % 2:  # which wipes them out of their segments
+            index.delete_records(deleted)
+        else:
+            with mock.patch("tfidf_cli.indexing.writer.Writer.compact"):
+                index.delete_records(deleted)
     return index, Oracle({name: chunk_texts(text, size) for name, text in texts.items() if name not in deleted})
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.analysis.chunker import cut
 from tfidf_cli.document import Piece
@@ -69,6 +71,12 @@ class Indexer:
             for row, piece in Segment(self._directory, name).pieces(rows):
                 self._add(row, piece)
         self.flush()
+
+    def redact(self, name: str, rows: list[int], copy_name: str) -> None:
+        """Write a copy of a segment from which these rows are wiped."""
+        from tfidf_cli.indexing.redaction import redacted
+
+        self._directory.write(copy_name, redacted(Segment(self._directory, name), np.array(rows), self._analyzer))
 
     def flush(self) -> None:
         name = None

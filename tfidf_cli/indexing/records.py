@@ -7,6 +7,7 @@ from tfidf_cli.indexing.indexer import MAX_WHOLE_BYTES
 from tfidf_cli.indexing.jobs import BATCH_WEIGHT, Job
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.indexing.writer import Writer
+from tfidf_cli.sources.records import Record, to_record
 from tfidf_cli.sources.text import clean_text
 from tfidf_cli.store.segment import Segment
 
@@ -31,20 +32,22 @@ def stored_records(segment: Segment, rows: list[int]) -> Iterator[dict[str, str]
         yield {"id": row.name, "title": piece.title, "text": text.decode()}
 
 
-def _jobs(values: Iterable[object]) -> Iterator[Job]:
-    from tfidf_cli.sources.records import Record, to_record
+def checked_record(number: int, value: object) -> Record:
+    """The record that the `number`th value describes."""
+    try:
+        record = to_record(value)
+    except InputError as error:
+        raise InputError(f"Record {number}: {error.cause}. No record was added.", error.advice) from None
+    if len(record.text) > MAX_WHOLE_BYTES:
+        raise InputError(f"Record {number} has over {MAX_WHOLE_BYTES:,} characters. No record was added.", "Split it.")
+    return record
 
+
+def _jobs(values: Iterable[object]) -> Iterator[Job]:
     batch: list[Record] = []
     first = size = 0
     for number, value in enumerate(values, 1):
-        try:
-            record = to_record(value)
-        except InputError as error:
-            raise InputError(f"Record {number}: {error.cause}. No record was added.", error.advice) from None
-        if len(record.text) > MAX_WHOLE_BYTES:
-            raise InputError(
-                f"Record {number} has over {MAX_WHOLE_BYTES:,} characters. No record was added.", "Split it."
-            )
+        record = checked_record(number, value)
         batch.append(record)
         size += len(record.text) + _RECORD_WEIGHT
         if size >= BATCH_WEIGHT:

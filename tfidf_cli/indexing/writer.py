@@ -19,6 +19,8 @@ from tfidf_cli.store.generation import Generation
 from tfidf_cli.store.manifest import RESUME, Manifest, SegmentEntry, new_token, publish, read_manifest
 from tfidf_cli.store.segment import LIBRARY, Segment, rows_of_files
 
+_REDACTING_SPEEDUP = 8  # over indexing the same text
+
 
 @contextmanager
 def locked(directory: Directory, observer: Observer, wait: bool = True) -> Iterator[None]:
@@ -140,8 +142,7 @@ class Writer:
             jobs.append(
                 Job("rewrite", ([(name, self.live_rows(self.segments[name]).tolist()) for name in group],), size, size)
             )
-        for _ in self.build(jobs, sum(job.size for job in jobs)) if jobs else ():
-            pass
+        self._do(jobs)
         for name in (name for group in groups for name in group):
             del self.segments[name]
 
@@ -154,6 +155,10 @@ class Writer:
         added = sum(each.live_bytes + 1 for each in candidates if each.segment not in self._inherited)
         candidates = [each for each in candidates if each.segment not in self._just_built or each.deleted_share]
         self.rewrite(merge_groups(candidates, added, purge))
+        if purge:
+            self._redact(
+                [each for each in candidates if each.unwiped_bytes is not None and each.segment in self.segments]
+            )
 
     def checkpoint(self) -> None:
         """Save the work so far for the next writer, in case this one is stopped. Readers don't see it."""
@@ -176,6 +181,22 @@ class Writer:
             follow_commit(self.directory, list(self.segments.values()), committed.manifest.files())
         return latest
 
+    def _redact(self, segments: list[Occupancy]) -> None:
+        """Replace each segment by a copy from which its deleted rows are wiped."""
+        copies, jobs = {each.segment: new_name("segment") for each in segments}, []
+        for each in segments:
+            arguments = (each.segment, self.deleted[each.segment].nonzero()[0].tolist(), copies[each.segment])
+            jobs.append(Job("redact", arguments, each.live_bytes, each.live_bytes // _REDACTING_SPEEDUP))
+        self._do(jobs)
+        for name, copy in copies.items():
+            self._take_in(copy)
+            self.deleted[copy] = self.deleted[name]
+            del self.segments[name]
+
+    def _do(self, jobs: list[Job]) -> None:
+        for _ in self.build(jobs, sum(job.size for job in jobs)) if jobs else ():
+            pass
+
     def _take_in(self, name: str) -> None:
         # Syncing now overlaps with the workers' next segments.
         self.directory.sync_file(name)
@@ -187,7 +208,9 @@ class Writer:
         deleted, sizes = self.deleted[segment.name], segment.bytes_per_row
         live_bytes, all_bytes = int(sizes[~deleted].sum()), int(sizes.sum())
         share = max(float(deleted.mean()), (all_bytes - live_bytes) / max(all_bytes, 1))
-        return Occupancy(segment.name, live_bytes, int(segment.chunks_per_row[~deleted].sum()), share)
+        is_wiped = deleted.sum() == segment.redacted_rows
+        unwiped = None if is_wiped else int(sizes[deleted & (segment.array("row.key") != 0)].sum())
+        return Occupancy(segment.name, live_bytes, int(segment.chunks_per_row[~deleted].sum()), share, unwiped)
 
     def _saved(self) -> Manifest:
         """The manifest as it now stands, with the catalog written if it has changed."""
