@@ -69,9 +69,9 @@ def naive_blend(documents, query, per_document):
         return (
             saturated(count_in(text, stem), len(text), total / len(texts), 1)
             + 2 * saturated(count_in(whole, stem), len(whole), total / len(documents), 3)
-            + saturated(count_in(titles[name], stem), len(titles[name]), mean(map(len, titles.values())), 1)
+            + 1.5 * saturated(count_in(titles[name], stem), len(titles[name]), mean(map(len, titles.values())), 1)
             + 0.2 * bool(count_in(heading, stem))
-            + 6 / (3 * len(typed)) * (defined == first_words[stem])
+            + 6 / (6 * len(typed)) * (defined == first_words[stem])
         )
 
     def worded(name, position, stem):
@@ -185,6 +185,11 @@ def test_every_factor_follows_from_its_formula_and_inputs(project):
         ("where is openDb", ("z.js", "function openDb() {}\n"), ("a.js", "  openDb();\n" * 30)),
         ("db.connect", ("z.py", "# db\ndef connect():\n    pass\n"), ("a.py", "# db\nuse connect():\n    pass\n")),
         ("open_db", ("z.md", "call open_db first"), ("a.py", "def open():\n    db = db.db\n")),
+        (
+            "rebase",
+            ("z/rebase.txt", "rebase a branch; rebase again"),
+            ("a/pull.txt", "--rebase::\n\tAfter fetching.\n"),
+        ),
         ("add --all", ("z.md", "add --all"), ("a.md", "add it")),
         ("value IS NULL", ("z.md", "value is null"), ("a.md", "value or null")),
     ],

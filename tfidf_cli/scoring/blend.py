@@ -18,7 +18,7 @@ WINDOW = 8  # words
 
 TYPED_FORMULA = "sqrt(tf)"
 BURST_FORMULA = f"min(cf / df, {MAX_BURST})^burst"
-SHARE_FORMULA = "for an identifier 1, else 1 / (3 * words in the query)"
+SHARE_FORMULA = "for an identifier 1, else 1 / (6 * words in the query)"
 NEARNESS_FORMULA = "1 / distance"
 
 
@@ -26,12 +26,12 @@ class Blend(NamedTuple):
     """The weight of each part, beside 1 for the chunk's own text, and then two settings for the query's weights."""
 
     document: float = 2.0
-    title: float = 1.0
+    title: float = 1.5
     heading: float = 0.2
     defines: float = 6.0
     near: float = 0.3
     exact: float = 0.2
-    prefix: float = 4.0  # outweighs what the stem alone can add in the text, the document and the title
+    prefix: float = 5.0  # outweighs what the stem alone can add in the text, the document and the title
     burst: float = 0.5
     pieces: float = 0.5  # what the pieces of an identifier weigh when the index has it whole
 
@@ -46,7 +46,7 @@ def typed(times: int) -> float:
 
 def plain_name_share(words: int) -> float:
     """How much the definition of a plain word counts beside an identifier's, in a query of so many words."""
-    return 1 / (3 * words)
+    return 1 / (6 * words)
 
 
 def nearness(distances: Ints) -> Floats:

@@ -23,7 +23,7 @@ from tfidf_cli.store.snapshot import Snapshot
 MAX_SNIPPET = 240  # characters
 _MAX_LINES = 3
 _LEAD = 60  # characters kept before the first match of a long line
-_SURROUNDINGS = 1500  # bytes either side that say whether a passage is on the subject
+_SURROUNDINGS = 3000  # bytes either side that say whether a passage is on the subject
 _MOST_TERMS = 32  # of those in the chunk, the rarest decide
 _BLOCK = 512  # words that are searched for a phrase at a time
 _NAMED = plain_name_share(2)  # in a longer query, a plain word isn't taken for a name
@@ -80,7 +80,7 @@ def _matches(text: Words, terms: tuple[QueryTerm, ...], ranker: Ranker) -> dict[
 
 
 def _worth(text: bytes, anchors: Ints, matches: list[_Matches]) -> Floats:
-    """A term counts once for being on the anchor's line, once for being in the snippet, and a little for being near."""
+    """A term counts once for being on the anchor's line, once for being in the snippet, and up to twice for being near."""
     sample = text[:_MOST_BYTES]
     reach = anchors + (MAX_SNIPPET - _LEAD) * len(sample) // max(len(sample.decode(errors="ignore")), 1)
     line_ends = (np.frombuffer(text + b"\n", np.uint8) == ord("\n")).nonzero()[0]
@@ -91,11 +91,8 @@ def _worth(text: bytes, anchors: Ints, matches: list[_Matches]) -> Floats:
     for weight, starts in matches:
         first, line_end, snippet_end, before, after = starts.searchsorted(edges)
         nearby = after - before
-        worth += weight * (1.0 * (line_end > first) + (snippet_end > first) + _NEARBY * nearby / (nearby + 2))
+        worth += weight * (1.0 * (line_end > first) + (snippet_end > first) + 2 * nearby / (nearby + 2))
     return worth
-
-
-_NEARBY = 2
 
 
 def _phrase_starts(text: Words, phrase: Phrase, matches: dict[int, _Matches]) -> list[int]:
