@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.analysis.analyzer import Analyzer, words_of
 from tfidf_cli.analysis.sketch import sketch
+from tfidf_cli.analysis.spans import dissect, spans_of
 from tfidf_cli.arrays import Ints, Mask, joined, ranges
 from tfidf_cli.search.filters import documents_with_all
 from tfidf_cli.search.ordering import Ranked
@@ -16,6 +17,7 @@ from tfidf_cli.store.segment import Segment
 from tfidf_cli.store.snapshot import Snapshot
 
 _FIRST_LOOK = 30  # chunks for each result wanted; a common phrase is found among these without a full scan
+_FIRST_SCAN = 20_000  # chunks, when the question is only whether a phrase occurs
 _GAP = 1 << 14  # sketches that lie closer than this are read as one run
 _RUN = 1 << 19
 
@@ -26,7 +28,6 @@ class PhraseFinder:
     def __init__(self, snapshot: Snapshot, analyzer: Analyzer, phrase: Phrase) -> None:
         self.phrase = phrase
         self._snapshot = snapshot
-        self._analyzer = analyzer
         self._codes = sketch(phrase.atoms)
         self._scanned = np.zeros(snapshot.chunk_slots, bool)
         self._possible = np.zeros(snapshot.chunk_slots, bool)
@@ -39,7 +40,7 @@ class PhraseFinder:
         snapshot = self._snapshot
         candidates = documents_with_all(snapshot, self.phrase.keys).take(snapshot.chunk_documents) & snapshot.live
         chunks = candidates.nonzero()[0]
-        return any(self._is_in_any(chunks[start : start + 20_000]) for start in range(0, len(chunks), 20_000))
+        return any(map(self._is_in_any, np.split(chunks, [_FIRST_SCAN])))
 
     def is_in_document(self, document: int) -> bool:
         if document not in self._in_document:
@@ -53,7 +54,7 @@ class PhraseFinder:
         bounds = unscanned.searchsorted([*snapshot.chunk_bases, snapshot.chunk_slots]).tolist()
         for member, base, start, stop in zip(snapshot.members, snapshot.chunk_bases, bounds, bounds[1:], strict=False):
             if start < stop:
-                self._possible[base + self._scan(member.segment, unscanned[start:stop] - base)] = True
+                self._scan(member.segment, base, unscanned[start:stop] - base)
         self._scanned[unscanned] = True
         return self._possible[chunks]
 
@@ -83,10 +84,12 @@ class PhraseFinder:
         return any(map(self.is_in, chunks[self.possible(chunks)].tolist()))
 
     def _atoms(self, chunk: int) -> list[str]:
-        return [atom for span in self._analyzer.spans(self._snapshot.text(chunk)) for atom in span.atoms]
+        """Without the stems and keys, which would be most of the analyzer's work."""
+        atoms, _ = dissect([span.decode() for span in spans_of(self._snapshot.text(chunk))])
+        return [words.partition(" ")[0] for words in words_of(atoms.decode().split())]
 
-    def _scan(self, segment: Segment, chunks: Ints) -> Ints:
-        """The chunks that a match of the sketch touches, among these and maybe others."""
+    def _scan(self, segment: Segment, base: int, chunks: Ints) -> None:
+        """Mark the chunks that a match of the sketch touches, among these and maybe others."""
         offsets = segment.sketches.offsets.whole().astype(np.intp)
         margin = len(self._codes) - 1
         found = []
@@ -96,7 +99,7 @@ class PhraseFinder:
             found.append(_matches(np.frombuffer(data, np.uint8), self._codes) + start)
         starts = joined(found)
         firsts = offsets.searchsorted(starts, "right") - 1
-        return ranges(firsts, offsets.searchsorted(starts + margin, "right") - firsts)[0]
+        self._possible[base + ranges(firsts, offsets.searchsorted(starts + margin, "right") - firsts)[0]] = True
 
     def _across_seams(self) -> Ints:
         """The rows of a large document need not lie side by side, so their ends are put together and scanned too."""

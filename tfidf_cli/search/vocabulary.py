@@ -46,10 +46,11 @@ class Vocabulary:
             candidates += map(words.__getitem__, near.nonzero()[0].tolist())
         matches = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=slips, limit=None)
         ranked = [
-            (distance, -self._snapshot.postings(token.key).doc_freq, token)
+            # Forms of one stem share a df. Of those the longest is the likeliest to be a whole word.
+            (distance, -self._snapshot.postings(token.key).doc_freq, -len(token.word), token)
             for (_, distance, _), token in zip(matches, self.tokens([match[0] for match in matches]), strict=True)
         ]
-        return next((token.word for _, _, token in sorted(ranked) if self._is_live(token)), None)
+        return next((token.word for *_, token in sorted(ranked) if self._is_live(token)), None)
 
     @cached_property
     def by_key(self) -> dict[int, Token]:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, WriteError
@@ -32,10 +33,17 @@ class Home(NamedTuple):
         return os.path.normpath(os.path.join(self.root, name))
 
     def id_of(self, name: str) -> str:
-        return relative_path(name, self.root).replace(os.sep, "/") if os.path.isabs(name) else name
+        folder, slash, base = name.rpartition("/")
+        return _id_prefix(folder + slash, self.root) + base
 
     def contains(self, path: str) -> bool:
         return _inside(os.path.realpath(path), os.path.realpath(self.root)) is not None
+
+
+@lru_cache(maxsize=1024)
+def _id_prefix(folder: str, root: str) -> str:
+    """Working out a relative path is slow, and neighbours share their folder's."""
+    return relative_path(folder, root).replace(os.sep, "/") + "/" if os.path.isabs(folder) else folder
 
 
 def _inside(path: str, folder: str) -> str | None:
