@@ -30,12 +30,11 @@ def run(
         if weight >= 2 * _WORTH_A_PROCESS and len(first) > 1:
             break
     else:
-        processes = 1
-    if processes == 1:
         indexer = Indexer(directory, settings)
-        for job in chain(first, jobs, [_FLUSH]):
+        for job in [*first, _FLUSH]:
             yield job.size, indexer.do(job.kind, job.arguments)
         return
+    # Even a single worker pays: its allocator and garbage collector are set up for this work, and ours may not be.
     pool = _Pool(pack((directory.path, settings)))
     try:
         yield from pool.run(chain(first, jobs), processes)
