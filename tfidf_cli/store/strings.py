@@ -43,9 +43,9 @@ class PlainStrings:
 class CompressedWriter:
     """Compresses the strings, joined, in blocks of a fixed size."""
 
-    def __init__(self) -> None:
+    def __init__(self, level: int = _LEVEL) -> None:
         self.size = 0
-        self._compress = zstandard.ZstdCompressor(level=_LEVEL).compress
+        self._compress = zstandard.ZstdCompressor(level=level).compress
         self._blocks: list[bytes] = []
         self._tail = b""
         self._sizes: list[Ints] = []
