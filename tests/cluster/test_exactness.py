@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from tfidf_cli import Index
 from tfidf_cli.cluster.searcher import ClusterSearcher
+from tfidf_cli.cluster.statistics import summed
+from tfidf_cli.cluster.tasks import OpenShards, Query
 from tfidf_cli.errors import InputError
+from tfidf_cli.search.plan import Options
 
 WORDS = ["the", "retry", "retries", "retrying", "timeout", "session", "sessions", "readFile", "file", "café", "lease"]
 PARTS = ["retry", "session.readFile"]  # folders, whose names count in blend
@@ -104,6 +107,16 @@ def test_the_pool_is_that_of_the_whole_and_a_batch_takes_two_rounds(project, doc
         assert [(hit.id, hit.score) for hit in found] == [(hit.id, hit.score) for hit in expected]
 
 
+@pytest.mark.parametrize("scheme", ["blend", "bm25", "lnc.ltc"])
+def test_a_worker_ranks_by_the_sums_without_reading_other_shards(project, documents, scheme):
+    index = project.index(documents, shards=2)
+    context = index.search("retry lease", scheme).context
+    sums = summed(index.searcher.counts([term.key for term in context.plan.terms]))
+    shares = Index.open().searcher.shares
+    shares.whole.postings = shares.whole.column = None
+    assert OpenShards(shares).rank(0, [Query(context.plan, scheme, Options())], sums)[0]
+
+
 def test_indexes_in_different_folders_keep_files_of_the_same_name_apart(project, ranking):
     project.write({"a/notes.md": "apple pear", "b/notes.md": "apple apple", "b/more.md": "plum"})
     for part in "ab":
@@ -141,6 +154,12 @@ def test_local_statistics_give_each_shard_its_own_scores(project, documents, ran
     found = ranking(local, query, scheme)
     assert found == sorted(alone, key=lambda hit: (-hit[2], hit[0]))
     assert found != ranking(whole, query, scheme)
+
+    context = local.search(query, scheme).context
+    assert (
+        context.ranker.rank(context.plan, None, 5, 1)
+        == sorted(local.searcher.candidates(context, Options()), key=lambda scored: -scored[0])[:5]
+    )
 
     best = local.explain(found[0][0], query, scheme)
     (holder,) = [each for each in local.shard_counts([term.stem for term in best.terms], best.hit) if each.holds_hit]

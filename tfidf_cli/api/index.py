@@ -33,7 +33,7 @@ class Index(Workbench, Searching, Writing):
     ) -> list[Results]:
         """The results of each query in turn. An empty one has no hits. On a cluster they share their rounds."""
         if self.cluster is None or any(shard.has_suspects for shard in self.shards):
-            return super().search_many(queries, scheme, limit, jobs=jobs if self.cluster is None else 1, **filters)
+            return super().search_many(queries, scheme, limit, jobs=jobs, **filters)
         texts = [query if query.strip() else "." for query in queries]
         return self._shared().search_many(texts, scheme, search_options(limit, filters))
 
