@@ -200,6 +200,18 @@ def test_a_vanished_source_is_left_out_but_kept(project, reads):
     assert b"swordfish" not in everything_in(index.path)
 
 
+def test_a_deleted_file_that_was_itself_a_source_is_purged(project):
+    project.write({"a": "kiwi", "key": "swordfish"})
+    index = Index.create()
+    index.add_paths(["a", "key"])
+    os.remove("key")
+    assert index.add_paths().missing == ("key",)
+    assert b"swordfish" not in everything_in(index.path)
+    project.write({"key": "swordfish"})
+    index.refresh()
+    assert ids(index, "swordfish") == ["key"]
+
+
 def test_an_empty_mount_point_counts_as_vanished(project):
     project.write({"drive/a": "kiwi"})
     index = Index.create(".tfidf")

@@ -102,7 +102,13 @@ def test_what_is_never_corrected(index, query):
 
 
 @pytest.mark.parametrize(
-    ("query", "unknown"), [("kiwi timout auth*", ["timout", "auth"]), ("crème kïwi", ["crème"]), ("库数", [])]
+    ("query", "unknown"),
+    [
+        ("kiwi timout auth*", ["timout", "auth"]),
+        ("crème kïwi", ["crème"]),
+        ("库数", []),
+        ("Straße τείχος", ["straße", "τείχος"]),
+    ],
 )
 def test_unknown_words_are_named_as_they_were_typed(index, query, unknown):
     assert index.search(query, plain=True).unknown_terms == unknown

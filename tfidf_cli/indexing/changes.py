@@ -8,6 +8,7 @@ import numpy as np
 
 from tfidf_cli.errors import InputError, TfidfError
 from tfidf_cli.indexing import trust
+from tfidf_cli.indexing.fingerprints import stat_of
 from tfidf_cli.indexing.report import Observer, Report
 from tfidf_cli.indexing.scan import Scan, scan
 from tfidf_cli.indexing.update import update
@@ -121,6 +122,15 @@ class Transaction:
         paths = tuple(relative_path(self.home.path_of(name)) for name in missing)
         return report._replace(missing=paths, reanalyzed=self.reanalyzed)
 
+    def forget_deleted_files(self) -> None:
+        """A source that is one file, and is gone from a folder that is still there, was deleted and not unplugged."""
+        for source in self.writer.manifest.sources:
+            known, path = self.writer.catalog.get(source.name), self.home.path_of(source.name)
+            if source.missing and not source.records and known and known.files == [""] and not os.path.lexists(path):
+                folder = stat_of(os.path.dirname(path))
+                if folder and folder.st_dev == source.device:
+                    self._forget_source(source.name)
+
     def _forget_source(self, name: str) -> int:
         files = self.writer.catalog.pop(name, SourceCatalog.empty()).files
         self.writer.delete_files(name, files)
@@ -153,6 +163,8 @@ def transaction(
         change = Transaction(home, committed, Writer(start, observer, processes))
         try:
             yield change
+            if purge:
+                change.forget_deleted_files()
             change.writer.compact(purge)
             change.generation = change.writer.commit(committed)
         except BaseException:

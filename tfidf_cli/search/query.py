@@ -40,10 +40,10 @@ def _atom_tokens(span: Span) -> list[Token]:
     return [token for token in span.tokens if token.word in atoms]
 
 
-def _accented_forms(text: str) -> dict[str, str]:
-    """Each word with accents, in lower case, by its form without them."""
-    words = re.split(r"[ _.+#-]", scripts.fold_case(scripts.normalize(text)))
-    return {bare: word for word in words if (bare := scripts.unaccent(word)) != word}
+def _written_forms(text: str) -> dict[str, str]:
+    """Each word that folding changes, merely in lower case, by its folded form."""
+    words = re.split(r"[ _.+#-]", scripts.normalize(text).replace("İ", "i").lower())
+    return {folded: word for word in words if (folded := scripts.fold(word)) != word}
 
 
 class QueryReader:
@@ -114,19 +114,18 @@ class QueryReader:
     def _add(self, tokens: Sequence[Token], written: str = "") -> bool:
         """Returns whether the index has any of them."""
         any_known = False
-        accented = {} if written.isascii() else _accented_forms(written)
-        words = {token.word for token in tokens} if accented else ()
+        forms = {} if written.isascii() else _written_forms(written)
+        words = {token.word for token in tokens} if forms else ()
         for word, term, key in tokens:
-            shown = accented.get(word, word)
+            shown = forms.get(word, word)
             if known := self._terms.get(key):
                 self._terms[key] = known._replace(times=known.times + 1)
             elif doc_freq := self._doc_freq(key):
-                self._terms[key] = QueryTerm(word if shown in words else shown, term, key, 1, doc_freq)
+                has_own_token = shown != word and word != scripts.fold_case(shown) in words
+                self._terms[key] = QueryTerm(word if has_own_token else shown, term, key, 1, doc_freq)
             else:
                 # An accented form only adds a preference, and many pairs in an unspaced script are no words at all.
-                if not (
-                    (accented and word != scripts.unaccent(word)) or (len(word) == 2 and scripts.is_unspaced(word))
-                ):
+                if not ((forms and word != scripts.unaccent(word)) or (len(word) == 2 and scripts.is_unspaced(word))):
                     self._unknown[shown] = None
                 continue
             any_known = True
@@ -150,7 +149,7 @@ class QueryReader:
             self._tried[word] = self._vocabulary.nearest(word)
         if (right := self._tried[word]) is None:
             return None
-        written = _accented_forms(typed).get(word, word)
+        written = _written_forms(typed).get(word, word)
         self._corrections[written] = right
         self._unknown.pop(written, None)
         return self._analyzer.spans(right.encode())[0]
