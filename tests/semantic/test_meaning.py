@@ -67,9 +67,10 @@ def test_explain_agrees_with_search(embedded, query):
 @pytest.mark.parametrize(
     ("query", "weight"),
     [
-        ("slow_query", 0.25),
-        ("planner --cost", 0.25),
-        ("sendSignal", 0.25),
+        ("slow_query", 0.01),
+        ("planner --cost", 0.01),
+        ("sendSignal", 0.01),
+        ("slow_query or sendSignal", 0.01),
         ("slow query", 3),
         ("a slow_query or two", 3),
     ],
@@ -121,6 +122,13 @@ def test_a_document_is_shown_at_the_chunk_that_means_the_most(project, model_fol
     both = index.search("young dog", semantic=True, per_document=3)
     assert [hit.start_line for hit in both] == [3, 5]
     assert index.explain("a.txt:5", "young dog", semantic=True).score == pytest.approx(both[1].score)
+
+
+def test_no_document_loses_what_blend_gave_it(project, model_folder):
+    index = project.index({f"{n}.txt": f"red fox {'far ' * n}\n\n" * 3 for n in range(12)}, chunk=3)
+    usual = {hit.id: hit.score for hit in index.search("red fox", limit=12)}
+    for hit in index.search("red fox", limit=12, semantic=True):
+        assert hit.score - hit.breakdown[-1].contribution >= usual[hit.id] - 1e-9
 
 
 def test_several_indexes_rank_as_one(embedded, project):

@@ -1,6 +1,7 @@
 """Adding meaning to any scheme: one more part of the score, for the best candidates by words and by vectors."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -15,18 +16,19 @@ from tfidf_cli.semantic.embeddings import Embeddings
 
 NAME = "meaning"
 WEIGHT = 3.0
-SLIGHT_WEIGHT = 0.25  # only settles near ties: for an identifier, or a script that the model can't read
+SLIGHT_WEIGHT = 0.01  # only settles ties: for an identifier, or a script that the model can't read
 POOL = 24  # chunks embedded on the spot: about half a second on two cores
 PER_DOCUMENT = 3  # of those
 DEPTH = 100  # candidates by words, and as many by vectors, where the vectors are ready
 NEAR = 0.25  # a lower cosine is what unrelated texts have, so it is no reason to list a chunk
 
-_CODE = r"[_\d]|\w\.\w|(?<!\S)-+\w|[a-z][A-Z]|[A-Z]{5}"
+_CODE = r"[_=\d]|\w\.\w|^-+\w|[a-z][A-Z]|[A-Z]{5}"
 
 
 def is_identifier(plan: Plan) -> bool:
-    """Whether the query is one or two words that are written like code. A name is looked up by its spelling."""
-    return bool(plan.terms and len(plan.text.split()) <= 2 and re.search(_CODE, plan.text))
+    """Whether at least half of the query's words are written like code. A name is looked up by its spelling."""
+    words = plan.text.split()
+    return bool(plan.terms) and 2 * sum(bool(re.search(_CODE, word)) for word in words) >= len(words)
 
 
 def meaning_of(cosine: float, weight: float, best_score: float) -> TermScore:
@@ -58,16 +60,22 @@ class MeaningHit(Hit):
 class Candidates:
     """The chunks whose meaning counts for one query. They depend neither on the limit nor on what was cached."""
 
-    def __init__(self, embeddings: Embeddings, context: Context, options: Options, by_words: list[Hit]) -> None:
-        """`by_words` is the scheme's own ranking, `DEPTH` long with `PER_DOCUMENT` chunks of each document."""
+    def __init__(
+        self, embeddings: Embeddings, context: Context, options: Options, by_words: Callable[[Options], Results]
+    ) -> None:
+        """`by_words` gives the scheme's own ranking."""
+        pool = by_words(options._replace(limit=DEPTH, per_document=PER_DOCUMENT))
+        usual = by_words(options._replace(limit=max(options.limit, DEPTH)))
+        # A scheme may add to its first few chunks, and these rankings start with different ones. None loses that.
+        rising = sorted(pool + usual, key=lambda hit: hit.score)
+        self._by_words = {hit.chunk: hit for hit in rising}
         self._snapshot = embeddings.snapshot
         self._context = context
         self._is_readable = embeddings.model.can_read(context.plan.text)
         self._weight = WEIGHT if self._is_readable and not is_identifier(context.plan) else SLIGHT_WEIGHT
         # Scores of different schemes differ by orders of magnitude, so meaning is measured against the best one.
-        self._best_score = (by_words[0].score if by_words else 0.0) or 1.0
-        self._by_words = {hit.chunk: hit for hit in by_words}
-        ranked = np.fromiter(self._by_words, np.intp)
+        self._best_score = (rising[-1].score if rising else 0.0) or 1.0
+        ranked = np.array([hit.chunk for hit in pool], np.intp)
         embedded = embeddings.embedded_chunks()
         self._cosines = embeddings.similarities(context.plan.text, ranked[:POOL], embedded)
         self._unembedded = int(np.isnan(self._cosines[embedded]).sum())
@@ -86,9 +94,7 @@ class Candidates:
         cosine = float(self._cosines[chunk]) if chunk in self._chunks else np.nan
         return MeaningHit(by_words, meaning_of(cosine, self._weight, self._best_score))
 
-    def merged_with(self, by_words: list[Hit], options: Options) -> Results:
-        """The final ranking, given the one that the same options give by words alone."""
-        self._by_words = {hit.chunk: hit for hit in by_words} | self._by_words
+    def results(self, options: Options) -> Results:
         hits = {chunk: self.hit(chunk) for chunk in self._by_words | self._chunks}
         scores = np.array([hit.score for hit in hits.values()])
         ranked = best(self._snapshot, np.fromiter(hits, np.intp), scores, options.limit, options.per_document)

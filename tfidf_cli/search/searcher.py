@@ -44,16 +44,14 @@ class Searcher:
         return self.ranking(self.context(query, scheme, options), options)
 
     def ranking(self, context: Context, options: Options) -> Results:
-        by_words = self._by_words(context, options)
         if options.semantic and (context.plan.terms or context.plan.unknown_terms):
-            return self.meaning(context, options).merged_with(by_words, options)
-        return by_words
+            return self.meaning(context, options).results(options)
+        return self._by_words(context, options)
 
     def meaning(self, context: Context, options: Options) -> "Candidates":
-        from tfidf_cli.search.meaning import DEPTH, PER_DOCUMENT, Candidates
+        from tfidf_cli.search.meaning import Candidates
 
-        by_words = self._by_words(context, options._replace(limit=DEPTH, per_document=PER_DOCUMENT))
-        return Candidates(self.embeddings(options.model), context, options, by_words)
+        return Candidates(self.embeddings(options.model), context, options, partial(self._by_words, context))
 
     def embeddings(self, model: str | None) -> "Embeddings":
         """The model is downloaded if it never was."""
