@@ -184,8 +184,11 @@ def definitions(bench):
             lines = [Path(hit.path).read_text("latin-1").split("\n")[hit.line - 1 :] for hit in hits]
             matches = [re.match(pattern, "\n".join(rest)) for rest in lines]
             cells.append(sum(bool(match) and match[1] == name for match, name in zip(matches, names, strict=True)))
+        for scheme in ("blend:pieces=1", "blend"):
+            cells.append(sum(name in hit.text for name in names for hit in index.search(name, scheme, 5)))
         table.append([kind, *cells])
-    print_table(["of 100 names, opened at the definition", "bm25", "blend"], table)
+    header = ["of 100 names", "at the definition: bm25", "blend", "top-5 hits with the name: pieces=1", "blend"]
+    print_table(header, table)
 
 
 def speed(bench):

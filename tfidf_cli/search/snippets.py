@@ -80,7 +80,7 @@ def _matches(text: Words, terms: tuple[QueryTerm, ...], ranker: Ranker) -> dict[
 
 
 def _worth(text: bytes, anchors: Ints, matches: list[_Matches]) -> Floats:
-    """A term counts once for being on the anchor's line, once for being in the snippet, and up to twice for being near."""
+    """A term counts once if it is on the anchor's line, once if it is in the snippet, and up to twice if nearby."""
     sample = text[:_MOST_BYTES]
     reach = anchors + (MAX_SNIPPET - _LEAD) * len(sample) // max(len(sample.decode(errors="ignore")), 1)
     line_ends = (np.frombuffer(text + b"\n", np.uint8) == ord("\n")).nonzero()[0]
