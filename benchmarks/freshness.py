@@ -1,6 +1,7 @@
 """What staying fresh costs. Run: python benchmarks/freshness.py FOLDER. It indexes and edits a copy of the folder."""
 
 import argparse
+import operator
 import os
 import random
 import shutil
@@ -39,15 +40,22 @@ def unchanged_check(files: list[str]) -> None:
 
 
 def search_after_an_edit(files: list[str], chance: random.Random) -> None:
-    def search() -> None:
+    def search() -> tuple[float, float]:
+        """Seconds by the clock and of CPU."""
+        before = os.times()
         subprocess.run([sys.executable, "-P", "-m", "tfidf_cli", "search", "edit"], capture_output=True, check=True)
+        _, _, user, system, elapsed = map(operator.sub, os.times(), before)
+        return elapsed, user + system
 
     rounds = []
     for _ in range(ROUNDS):
         edit(chance.choice(files), chance)
-        rounds.append((timed(search), timed(search)))
-    after, without = map(statistics.median, zip(*rounds, strict=True))
-    print(f"search: {without:.3f} s, and {after - without:+.3f} s after one edit (medians)")
+        rounds.append((*search(), *search()))
+    after, after_cpu, without, without_cpu = map(statistics.median, zip(*rounds, strict=True))
+    print(
+        f"search: {without:.2f} s ({without_cpu:.2f} s of CPU), and {after - without:+.2f} s"
+        f" ({after_cpu - without_cpu:+.2f} s of CPU) after one edit; medians"
+    )
 
 
 def many_edits(index: Index, files: list[str], count: int, chance: random.Random) -> None:

@@ -39,6 +39,7 @@ def test_scikit_learn(corpus, options, scheme):
     assert (matrix @ vectorizer.transform([query]).T).toarray().ravel().tolist() == scores(scheme)
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero:RuntimeWarning:gensim.models.tfidfmodel")
 @pytest.mark.parametrize("letters", ["nfc", "lfc", "afn", "bfc", "Lnn", "npc"])
 def test_gensim(corpus, letters):
     documents, query, scores = corpus
