@@ -5,7 +5,7 @@ Each name is imported when it is first used, so that the command can start witho
 
 TYPE_CHECKING = False  # importing `typing` would slow every start
 if TYPE_CHECKING:
-    from tfidf_cli.api.base import make_settings
+    from tfidf_cli.api.arguments import make_settings
     from tfidf_cli.api.index import Index
     from tfidf_cli.errors import TfidfError
     from tfidf_cli.indexing.report import Observer
@@ -20,7 +20,7 @@ _MODULES = {
     "Observer": "indexing.report",
     "Results": "search.hits",
     "TfidfError": "errors",
-    "make_settings": "api.base",
+    "make_settings": "api.arguments",
 }
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from tfidf_cli import Index
-from tfidf_cli.api.base import make_settings
+from tfidf_cli.api.arguments import make_settings
 
 WORDS = ["the", "timer", "timers", "timeout", "timing", "retry_limit", "parseHeader", "café", "東京", "kiwis", "kiwi"]
 WORDS += ["\n", "\n\n", "\n# ", "\ndef "]

@@ -4,85 +4,24 @@ import os
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
-from tfidf_cli.analysis.analyzer import Analyzer, keys_of
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.api.arguments import PathLike, StopWords, make_settings, require_job_count, require_shard_count
 from tfidf_cli.api.folder import IndexFolder, Workers, home_at
 from tfidf_cli.errors import IndexExistsError, InputError, NoIndexError, TfidfError, WriteError
 from tfidf_cli.indexing.local import LocalIndex
-from tfidf_cli.indexing.report import Observer, Report, Skip, combined
+from tfidf_cli.indexing.report import Observer, Report, combined
 from tfidf_cli.indexing.versions import analysis_versions
 from tfidf_cli.scoring.scheme import DEFAULT_SCHEME
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import FOLDER, Home, find_index, relative_path
-from tfidf_cli.store.manifest import DEFAULT_CHUNK, MAX_SHARDS, Settings, Source, read_manifest
+from tfidf_cli.store.manifest import DEFAULT_CHUNK, Settings, read_manifest
 from tfidf_cli.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from tfidf_cli.api.shares import SharedSearcher
-    from tfidf_cli.search.hits import Hit
-
-PathLike = str | os.PathLike[str]
-StopWords = PathLike | Iterable[str] | None
-
-
-class ShardCounts(NamedTuple):
-    path: str  # from the current folder
-    documents: int
-    chunks: int  # its N
-    doc_freqs: dict[str, int]  # by stem
-    holds_hit: bool
-
-
-class Status(NamedTuple):
-    paths: list[str]  # of the index folders
-    documents: int
-    chunks: int
-    terms: int
-    bytes: int  # on disk
-    text_bytes: int
-    segments: int
-    settings: Settings
-    scheme: str
-    sources: list[Source]  # named by their paths from the current folder
-    skipped: list[Skip]
-    shards: list[ShardCounts]
-
-
-def require_shard_count(shards: int | None) -> None:
-    if shards is not None and (type(shards) is not int or not 0 < shards <= MAX_SHARDS):
-        raise InputError(f"{shards!r} is not a number of shards.", f"Give a number from 1 to {MAX_SHARDS:,}.")
-
-
-def require_job_count(jobs: int | None) -> None:
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
-        raise InputError(f"{jobs!r} is not a number of jobs.", "Give 1 or more.")
-
-
-def make_settings(chunk: int | None, language: str | None, stopwords: StopWords) -> Settings:
-    """`stopwords` is "english", the path of a file of words, or the words themselves."""
-    if chunk is not None and (isinstance(chunk, bool) or not isinstance(chunk, int) or not 0 < chunk < 2**31):
-        raise InputError(f"{chunk!r} is not a chunk size.", "Give a number of words, or none to keep documents whole.")
-    if not isinstance(language, str | None):
-        raise InputError(f"{language!r} is not a language.", "Give a name such as english, or none.")
-    language = None if language is None or language.lower() == "none" else language.lower()
-    analyzer = Analyzer(language)
-    if stopwords is None or stopwords == "none":
-        stopwords = ()
-    elif stopwords == "english":
-        from tfidf_cli.analysis.stopwords import ENGLISH
-
-        stopwords = ENGLISH
-    elif isinstance(stopwords, str | os.PathLike):
-        from tfidf_cli.sources.text import read_text
-
-        stopwords = [line for line in read_text(os.fspath(stopwords)).split("\n") if not line.lstrip().startswith("#")]
-    texts = list(stopwords) if isinstance(stopwords, Iterable) else [stopwords]
-    if not all(isinstance(text, str) for text in texts):
-        raise InputError("The stop words are not text.", 'Give "english", the path of a file, or a list of words.')
-    words = {token.word for text in texts for token in analyzer.tokens(text)}
-    return Settings(chunk, language, tuple(sorted(words)))
 
 
 class IndexBase:
@@ -222,50 +161,6 @@ class IndexBase:
             self._changed()
             return report
 
-    def status(self) -> Status:
-        searcher = self.searcher
-        shards = self.shard_counts()
-        snapshot, statistics = searcher.snapshot, searcher.statistics
-        generations = [shard.generation for shard in self.shards]
-        files = [segment.file for generation in generations for segment in generation.segments]
-        files += [generation.catalog_file for generation in generations if generation.catalog_file]
-        sources = [
-            source._replace(name=relative_path(shard.home.path_of(source.name)))
-            for shard in self.shards
-            for source in shard.generation.manifest.sources
-        ]
-        return Status(
-            paths=[relative_path(folder.head.home.path) for folder in self._folders],
-            documents=statistics.document_count,
-            chunks=statistics.chunk_count,
-            terms=len(statistics.vocabulary[0]),
-            bytes=sum(file.size for file in files),
-            text_bytes=int(snapshot.chunk_sizes[snapshot.live].sum()),
-            segments=len(snapshot.members),
-            settings=self.settings,
-            scheme=searcher.default_scheme,
-            sources=list(dict.fromkeys(sources)),
-            skipped=list(dict.fromkeys(skip for shard in self.shards for skip in shard.skipped())),
-            shards=shards,
-        )
-
-    def shard_counts(self, terms: Iterable[str] = (), hit: "Hit | None" = None) -> list[ShardCounts]:
-        """Each shard's N and its df for these stems. Empty for one ordinary index that is searched here."""
-        if len(self.shards) == 1 and self.cluster is None:
-            return []
-        searcher, stems = self._shared(), list(terms)
-        keys, holder = list(keys_of(stems)), hit and searcher.shares.shard_of(hit.chunk)
-        return [
-            ShardCounts(
-                relative_path(home.path),
-                counts.documents,
-                counts.chunks,
-                {stem: counts.terms[key][0] for stem, key in zip(stems, keys, strict=True)},
-                number == holder,
-            )
-            for number, (home, counts) in enumerate(zip(searcher.shares.homes, searcher.counts(keys), strict=True))
-        ]
-
     def _shared(self) -> "SharedSearcher":
         """The searcher, where there are several shards or a cluster."""
         return cast("SharedSearcher", self.searcher)
@@ -295,7 +190,9 @@ class IndexBase:
                 searcher = Searcher(Snapshot(shards[0].members(), self.home), analyzer, scheme)
             else:
                 searcher = self._shared_searcher(analyzer, scheme)
-            self._current = (state, searcher)
+            previous, self._current = self._current, (state, searcher)
+            if previous:
+                previous[1].snapshot.drop_caches()
         return self._current
 
     def _shared_searcher(self, analyzer: Analyzer, scheme: str) -> Searcher:

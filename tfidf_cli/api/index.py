@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Unpack, cast, overload
 
-from tfidf_cli.api.base import PathLike
+from tfidf_cli.api.arguments import PathLike
 from tfidf_cli.api.folder import home_at
 from tfidf_cli.api.searching import Filters, Searching, search_options
+from tfidf_cli.api.status import Describing
 from tfidf_cli.api.workbench import Workbench
 from tfidf_cli.api.writing import Writing
 from tfidf_cli.indexing.local import LocalIndex
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from tfidf_cli.search.explain import Explanation, Profile
 
 
-class Index(Workbench, Searching, Writing):
+class Index(Workbench, Searching, Writing, Describing):
     """An index on disk, or several searched as one. It never prints or exits, and raises only `TfidfError`s."""
 
     def search_many(

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from tfidf_cli.api.base import IndexBase, PathLike
+from tfidf_cli.api.arguments import PathLike
+from tfidf_cli.api.base import IndexBase
 from tfidf_cli.errors import InputError, UnknownDocumentError
 from tfidf_cli.search.hits import Results
 from tfidf_cli.search.plan import Options

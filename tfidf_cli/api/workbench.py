@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from tfidf_cli.api.base import PathLike
+from tfidf_cli.api.arguments import PathLike
 from tfidf_cli.api.searching import Filters, Searching
 from tfidf_cli.scoring.scheme import parse_scheme
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from tfidf_cli.api.base import IndexBase, PathLike, require_job_count, require_shard_count
+from tfidf_cli.api.arguments import PathLike, require_job_count, require_shard_count
+from tfidf_cli.api.base import IndexBase
 from tfidf_cli.api.folder import IndexFolder
 from tfidf_cli.errors import InputError, WriteError
 from tfidf_cli.indexing.report import Report

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfidf_cli.api.base import PathLike
+from tfidf_cli.api.arguments import PathLike
 from tfidf_cli.errors import InputError
 from tfidf_cli.evaluation.table import WORKBOOKS, parse_grade, read_table
 from tfidf_cli.sources.text import read_text

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.base import Status
+    from tfidf_cli.api.status import Status
     from tfidf_cli.scoring.factor import Factor, Part, TermScore
     from tfidf_cli.search.documents import Line
     from tfidf_cli.search.explain import Explanation, Profile

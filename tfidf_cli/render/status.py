@@ -9,7 +9,7 @@ from tfidf_cli.render.styled import BAD, FAINT, PATH, Line, Span, labelled, span
 from tfidf_cli.render.text import counted, openable
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.base import ShardCounts, Status
+    from tfidf_cli.api.status import ShardCounts, Status
     from tfidf_cli.store.manifest import Source
 
 _MARGIN = 11

@@ -42,9 +42,9 @@ class Statistics:
     def occurrences(self, key: int) -> int:
         """A term's count summed over all chunks."""
         postings = self.snapshot.postings(key)
-        if "occurrences" not in postings.derived:
-            postings.derived["occurrences"] = sum(int(counts.sum()) for _, _, counts in postings.runs)
-        total: int = postings.derived["occurrences"]
+        total: int | None = postings.derived.get("occurrences")
+        if total is None:
+            total = postings.derived["occurrences"] = sum(int(counts.sum()) for _, _, counts in postings.runs)
         return total
 
     @cached_property

@@ -147,9 +147,13 @@ class Snapshot:
         """Count bytes kept with the posting lists. Past the limit they are all let go."""
         self._arena.size += size
         if self._arena.size > _CACHE_BYTES:
-            for postings in list(self._lists.values()):
-                postings.derived = {}  # what it holds refers back to it, and would wait for the garbage collector
-            self._lists, self._arena = {}, Arena()
+            self.drop_caches()
+
+    def drop_caches(self) -> None:
+        """Let the posting lists go now. They refer back to the snapshot, so would wait for the garbage collector."""
+        lists, self._lists, self._arena = self._lists, {}, Arena()
+        for postings in list(lists.values()):
+            postings.derived = {}
 
     def locate(self, chunk: int) -> tuple[Segment, int]:
         """A chunk's segment, and its number there."""

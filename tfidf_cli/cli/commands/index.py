@@ -55,7 +55,7 @@ def command(
     indexes it again. --records, --glob, --hidden, --no-ignore and --follow belong to the paths named with them.
     --jobs, --rebuild and --scheduler count only this once.
     """
-    from tfidf_cli.api.base import make_settings, require_shard_count
+    from tfidf_cli.api.arguments import make_settings, require_shard_count
     from tfidf_cli.api.writing import describe_sources
     from tfidf_cli.store.home import FOLDER, Home, find_index
 
