@@ -145,6 +145,19 @@ def test_an_interrupted_build_of_the_wrong_folder_is_abandoned(project, tiny_seg
     assert contents(index) == {"right/a": "kiwi"}
 
 
+@pytest.mark.parametrize(("folder", "resumed"), [("docs", True), ("other", False)])
+def test_a_refresh_resumes_a_catch_up_but_not_a_new_source(project, tiny_segments, no_syncing, folder, resumed):
+    project.write({"docs/a": "kiwi"})
+    Index.create().add_paths("docs")
+    project.write(files := {f"{folder}/{number}": "kiwi" for number in range(5)})
+    with pytest.raises(KeyboardInterrupt):
+        Index.open(observer=Interrupter(5)).add_paths(folder)
+    project.write(edit := {"docs/a": "pear"})
+    index = Index.open()
+    assert index.refresh().added < len(files)
+    assert contents(index) == (files | edit if resumed else edit)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize(
     ("victim", "sent", "status"), [("writer", "SIGKILL", -9), ("group", "SIGINT", 130), ("worker", "SIGKILL", 2)]

@@ -18,7 +18,7 @@ from tfidf_cli.store.catalog import UNSEEN, FileState
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.generation import open_latest
 from tfidf_cli.store.home import Home, name_within, relative_path
-from tfidf_cli.store.manifest import RESUME
+from tfidf_cli.store.manifest import Manifest
 from tfidf_cli.store.segment import rows_of_files
 from tfidf_cli.store.snapshot import Member
 
@@ -69,11 +69,12 @@ class LocalIndex:
         if not found.changes and is_settled and not is_outdated(manifest):
             self._left_out, self._suspects = {}, {}
             return Report(missing=missing)
+        resume = self._was_catching_up()
         try:
-            with self.changing(observer, processes=processes, wait=wait, resume=True) as change:
+            with self.changing(observer, processes=processes, wait=wait, resume=resume) as change:
                 # Another writer may have committed since the scan, or left a build to be carried on.
                 is_current = change.generation is scanned and not is_outdated(manifest)
-                return change.follow_disk(found if is_current and RESUME not in scanned.directory.names() else None)
+                return change.follow_disk(found if is_current and not resume else None)
         except WriteError as error:
             self.require_current_analysis(error)
             self._leave_out(found)
@@ -155,6 +156,16 @@ class LocalIndex:
             ):
                 return f"is not indexed: {rule}" if rule.startswith("its ") else f"is {rule}"
         return None
+
+    def _was_catching_up(self) -> bool:
+        """Whether an interrupted build only followed the disk. A search restarts no other kind."""
+        from tfidf_cli.indexing.writer import interrupted_build
+
+        def aim(manifest: Manifest) -> object:
+            return manifest.settings, [source._replace(missing=False) for source in manifest.sources]
+
+        unfinished = interrupted_build(self.generation)
+        return unfinished is not None and aim(unfinished.manifest) == aim(self.generation.manifest)
 
     def _deleted_or_left_out(self) -> list[Ints]:
         generation = self.generation
