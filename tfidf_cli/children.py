@@ -26,6 +26,7 @@ _ENVIRONMENT = {
     # glibc would hand each batch's arrays back to the system, and fresh pages cost more than the work done on them.
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
 
 

@@ -65,6 +65,13 @@ def words_of(atoms: list[str]) -> list[str]:
     ]
 
 
+def folded_atoms(atoms: str) -> list[str]:
+    """The first of the words of each of these space-separated atoms."""
+    if atoms.isascii():
+        return atoms.lower().split()
+    return [words.partition(" ")[0] for words in words_of(atoms.split())]
+
+
 def _mixed_words(atom: str) -> str:
     lowered = scripts.fold_case(atom)
     words = [scripts.unaccent(lowered) or lowered]

@@ -24,6 +24,15 @@ def spans_of(text: bytes) -> list[bytes]:
     return text.translate(SPAN_BYTES).split()
 
 
+def atoms_of(text: bytes) -> bytes:
+    """The atoms alone, in order, with white space between them."""
+    spaced = text.translate(SPAN_BYTES)
+    if not spaced.isascii():
+        spans = spaced.decode().split(" ")
+        spaced = " ".join([span if span.isascii() else _dissect_unicode(span)[0] for span in spans]).encode()
+    return spaced.translate(_ATOM_BYTES)
+
+
 def dissect(spans: list[str]) -> tuple[bytes, bytes]:
     """The atoms of the spans and their compounds, each as a line for every span, with spaces between the words."""
     atoms = spans.copy()

@@ -15,7 +15,7 @@ from tfidf_cli.store.segment import FILE, MAX_CHUNKS, Row, document_key, encode_
 from tfidf_cli.store.strings import CompressedWriter, compressed_columns, plain_columns
 
 # A batch's arrays stay in the processor's cache, and its chunk and term numbers usually pack into 32 bits.
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 2 << 20
 _BATCH_CHUNKS = 2000
 _SKETCH_LEVEL = -2  # zstd's levels below 0 unpack twice as fast, and a rare phrase unpacks nearly every sketch
 # These bound a worker's memory.

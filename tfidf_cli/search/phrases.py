@@ -1,14 +1,15 @@
 """Finding phrases without stored positions: the sketches rule out most chunks, and the text settles the rest."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
 
-from tfidf_cli.analysis.analyzer import Analyzer, words_of
+from tfidf_cli.analysis.analyzer import folded_atoms
 from tfidf_cli.analysis.sketch import sketch
-from tfidf_cli.analysis.spans import dissect, spans_of
+from tfidf_cli.analysis.spans import atoms_of
 from tfidf_cli.arrays import Ints, Mask, joined, ranges
 from tfidf_cli.search.filters import documents_with_all
 from tfidf_cli.search.ordering import Ranked
@@ -25,7 +26,7 @@ _RUN = 1 << 19
 class PhraseFinder:
     """One phrase in one snapshot. A chunk holds it if an occurrence lies at least partly in that chunk."""
 
-    def __init__(self, snapshot: Snapshot, analyzer: Analyzer, phrase: Phrase) -> None:
+    def __init__(self, snapshot: Snapshot, phrase: Phrase) -> None:
         self.phrase = phrase
         self._snapshot = snapshot
         self._codes = sketch(phrase.atoms)
@@ -52,9 +53,19 @@ class PhraseFinder:
         snapshot = self._snapshot
         unscanned = np.sort(chunks[~self._scanned[chunks]])
         bounds = unscanned.searchsorted([*snapshot.chunk_bases, snapshot.chunk_slots]).tolist()
-        for member, base, start, stop in zip(snapshot.members, snapshot.chunk_bases, bounds, bounds[1:], strict=False):
-            if start < stop:
-                self._scan(member.segment, base, unscanned[start:stop] - base)
+        shares = zip(snapshot.members, snapshot.chunk_bases, bounds, bounds[1:], strict=False)
+        scans = [
+            (each.segment, base, unscanned[start:stop] - base) for each, base, start, stop in shares if start < stop
+        ]
+        if len(unscanned) > _FIRST_SCAN:
+            from concurrent.futures import ThreadPoolExecutor
+
+            # Nearly all the time goes to unpacking and comparing, which other threads can do meanwhile.
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                list(threads.map(self._scan, *zip(*scans, strict=True)))
+        else:
+            for scan in scans:
+                self._scan(*scan)
         self._scanned[unscanned] = True
         return self._possible[chunks]
 
@@ -85,8 +96,7 @@ class PhraseFinder:
 
     def _atoms(self, chunk: int) -> list[str]:
         """Without the stems and keys, which would be most of the analyzer's work."""
-        atoms, _ = dissect([span.decode() for span in spans_of(self._snapshot.text(chunk))])
-        return [words.partition(" ")[0] for words in words_of(atoms.decode().split())]
+        return folded_atoms(atoms_of(self._snapshot.text(chunk)).decode())
 
     def _scan(self, segment: Segment, base: int, chunks: Ints) -> None:
         """Mark the chunks that a match of the sketch touches, among these and maybe others."""

@@ -89,7 +89,7 @@ class Searcher:
             return ranker.rank(plan, allowed, limit, options.per_document)
         from tfidf_cli.search.phrases import PhraseFinder, rank_with_phrases
 
-        finders = [PhraseFinder(self.snapshot, self.analyzer, phrase) for phrase in plan.phrases]
+        finders = [PhraseFinder(self.snapshot, phrase) for phrase in plan.phrases]
         return rank_with_phrases(
             self.snapshot, finders, partial(ranker.rank, plan), allowed, limit, options.per_document
         )
@@ -115,4 +115,4 @@ class Searcher:
     def _occurs(self, phrase: Phrase) -> bool:
         from tfidf_cli.search.phrases import PhraseFinder
 
-        return PhraseFinder(self.snapshot, self.analyzer, phrase).occurs()
+        return PhraseFinder(self.snapshot, phrase).occurs()

@@ -57,7 +57,7 @@ def clean_text(text: str) -> bytes:
 
 
 def _without_base64(data: bytes) -> bytes:
-    mask = data.translate(_BASE64_MASK)
+    mask = bytearray(data).translate(_BASE64_MASK)  # a bytearray translates faster, copy included
     kept: list[bytes] = []
     kept_until = end = 0
     while (start := mask.find(_SHORTEST_LINE, end)) >= 0:
