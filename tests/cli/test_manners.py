@@ -129,3 +129,13 @@ def test_each_shell_accepts_its_completion_script(tfidf, monkeypatch, shell):
     script = tfidf().data
     assert f"{shell}_complete".encode() in script
     subprocess.run([shell, "-n"], input=script, check=True)
+
+
+@pytest.mark.parametrize("arguments", ["similar -n", "bias --bins", "bias --top", "tune --folds", "index --shards"])
+def test_every_count_is_refused_in_the_same_words(project, tfidf, arguments):
+    assert "'0' is not a whole number of" in tfidf(*arguments.split(), "0", status=2).err
+
+
+def test_a_first_index_with_no_path_says_how_to_name_this_folder(project, tfidf):
+    assert "`tfidf index .`" in tfidf("index", status=2).err
+    assert not (project.path / ".tfidf").exists()

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 
+import orjson
 import pytest
 
 from tfidf_cli.errors import InputError
@@ -103,7 +104,27 @@ def test_paths_open_as_printed(project, tfidf):
     listed = tfidf("search", "kiwi", "-l")
     assert set(listed.data.splitlines()) == {b"caf\xe9.txt", b"./-dash.txt", rb"two\x0alines.txt"}
     assert "-0" in listed.err
-    assert all(os.path.exists(hit["path"]) for hit in tfidf("search", "kiwi", "--json").json["hits"])
+    paths = {hit["path"] for hit in tfidf("search", "kiwi", "--json").json["hits"]}
+    assert set(map(os.path.normpath, paths)) == {r"caf\xe9.txt", "-dash.txt", "two\nlines.txt"}
+
+
+@odd_names
+def test_a_name_that_is_not_utf8_gives_strict_json_and_is_taken_back(project, tfidf):
+    files = {b"caf\xe9.txt": "kiwi lime 😀", b"two\nlines.txt": "kiwi lime", b"bin\xff": b"\0", rb"a\xe9": "fig"}
+    project.index({os.fsdecode(name): text for name, text in (files | {b"a\xe9": "plum"}).items()})
+    doc = r"caf\xe9.txt"
+    for arguments in [
+        ("search", "kiwi"),
+        ("compare", "kiwi"),
+        ("show", doc + ":1"),
+        ("explain", doc),
+        ("explain", r"two\x0alines.txt", "kiwi", "--vs", doc),
+        ("similar", r"two\x0alines.txt"),
+    ]:
+        assert repr(doc) in repr(orjson.loads(tfidf(*arguments, "--json").data)), arguments
+    assert orjson.loads(tfidf("status", "--json").data)["skipped"][0]["path"] == r"bin\xff"
+    assert tfidf("show", doc, "--json").json["lines"][0]["text"] == "kiwi lime 😀"
+    assert "fig" in tfidf("show", r"a\xe9").out
 
 
 @odd_names

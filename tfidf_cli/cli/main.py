@@ -126,12 +126,23 @@ def _invoke(arguments: list[str], obj: object) -> int:
         return DONE
     try:
         with tfidf.make_context("tfidf", list(arguments), obj=obj) as context:
-            return tfidf.invoke(context) or DONE
+            return _invoke_command(context)
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return ERROR
+
+
+def _invoke_command(context: click.Context) -> int:
+    try:
+        return tfidf.invoke(context) or DONE
+    except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
+        from tfidf_cli.cli.diagnosis import raise_if_damaged
+
+        if "named_indexes" in context.meta:
+            raise_if_damaged(context.meta["named_indexes"])
+        raise
 
 
 def _described(error: OSError) -> TfidfError:

@@ -14,13 +14,19 @@ if TYPE_CHECKING:
     from tfidf_cli.api.index import Index
     from tfidf_cli.cluster import Cluster
 
-index_option = click.option(
-    "--index",
-    "index_paths",
-    metavar="DIR",
-    multiple=True,
-    help="Use this index rather than the nearest .tfidf. Several are searched as one.",
-)
+
+def _remembered(context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    context.meta["named_indexes"] = named_indexes(paths)  # to be verified if the command fails
+    return paths
+
+
+def _index_option(more_help: str = "") -> Callable[[Command], Command]:
+    text = f"Use this index rather than $TFIDF_INDEX or the nearest .tfidf.{more_help}"
+    return click.option("--index", "index_paths", metavar="DIR", multiple=True, callback=_remembered, help=text)
+
+
+index_option = _index_option()
+indexes_option = _index_option(" Several are searched as one.")
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the shards' work on this Dask cluster. Needs the extra `cluster`."
 )
@@ -74,7 +80,7 @@ def reads_index(function: Command) -> Command:
     """Gives the command `open_index`, an `Opener`."""
 
     @stacked(
-        index_option,
+        indexes_option,
         click.option("--no-refresh", is_flag=True, help="Don't look for changed files first."),
         click.option(
             "--stats",

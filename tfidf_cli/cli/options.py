@@ -76,7 +76,7 @@ scheme_option = click.option(
     "--scheme",
     metavar="SCHEME",
     shell_complete=complete_scheme,
-    help="blend, bm25, or SMART letters such as lnc.ltc.",
+    help="blend, bm25, or SMART letters such as lnc.ltc. Default: blend, or what `tune --save` stored.",
 )
 schemes_option = click.option(
     "-s",
@@ -88,14 +88,14 @@ schemes_option = click.option(
     help="A scheme to include. Repeatable.",
 )
 per_document_option = click.option(
-    "--per-document", type=Count(), default=1, metavar="N", help="Rank up to N chunks of each document."
+    "--per-document", type=Count(), default=1, metavar="N", help="Rank up to N chunks of each document. Default: 1."
 )
 jobs_option = click.option("--jobs", type=Count(), metavar="N", help="Processes to use. Default: one a core.")
 
 
-def limit_option(default: int) -> Callable[[Command], Command]:
+def limit_option(default: int, listed: str = "results") -> Callable[[Command], Command]:
     return click.option(
-        "-n", "--limit", type=Count(), default=default, metavar="N", help=f"List N. Default: {default}."
+        "-n", "--limit", type=Count(), default=default, metavar="N", help=f"List N {listed}. Default: {default}."
     )
 
 

@@ -1,28 +1,16 @@
 """Fitting an answer into the number of characters that an agent asked for."""
 
-import json
-import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Any
 
 from tfidf_cli.errors import InputError
 from tfidf_cli.render.json_forms import Json
+from tfidf_cli.render.text import compact_json
 
 _NAMES = ("id", "path", "scheme")  # of no use unless whole
-_SURROGATES = {code: rf"\\u{code:04x}" for code in range(0xD800, 0xE000)}
 _SHORTEST_TEXT = 16
 _CHARS_PER_ITEM = 16  # a list is cut to as many items as a text is to this many characters
-
-
-def as_text(value: object) -> str:
-    """Compact JSON, with the bytes of a name that is not UTF-8 spelt out, since the protocol can't carry them."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).translate(_SURROGATES)
-
-
-def as_named(doc: str) -> str:
-    """A name from `as_text`, as the index has it."""
-    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda code: chr(int(code[1], 16)), doc)
 
 
 def fitted(head: Json, key: str, entries: Iterable[Json], max_chars: int) -> Json:
@@ -32,14 +20,14 @@ def fitted(head: Json, key: str, entries: Iterable[Json], max_chars: int) -> Jso
     """
     kept: list[Json] = []
     answer = head | {key: kept, "truncated": False}
-    size = len(as_text(answer))
+    size = len(compact_json(answer))
     for entry in entries:
-        size += len(as_text(entry)) + 1
+        size += len(compact_json(entry)) + 1
         if size > max_chars and kept:
             answer["truncated"] = True
             break
         kept.append(entry)
-    if len(as_text(answer)) <= max_chars:
+    if len(compact_json(answer)) <= max_chars:
         return answer
     answer["truncated"] = True
     for candidate in (answer, answer | {key: []}):
@@ -50,7 +38,7 @@ def fitted(head: Json, key: str, entries: Iterable[Json], max_chars: int) -> Jso
 
 def _longest_that_fits(answer: Json, max_chars: int) -> Json | None:
     lengths = range(_SHORTEST_TEXT, max_chars)
-    fitting = bisect_right(lengths, max_chars, key=lambda length: len(as_text(_cut(answer, length))))
+    fitting = bisect_right(lengths, max_chars, key=lambda length: len(compact_json(_cut(answer, length))))
     return _cut(answer, lengths[fitting - 1]) if fitting else None
 
 

@@ -17,12 +17,13 @@ from tfidf_cli.api.index import Index
 from tfidf_cli.errors import TfidfError, UnknownDocumentError
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.mcp import schemas
-from tfidf_cli.mcp.bounds import as_named, as_text, fitted
+from tfidf_cli.mcp.bounds import fitted
 from tfidf_cli.mcp.schemas import DEFAULT_CHARS, FEWEST_CHARS, Doc, Limit, MaxChars, Query, Scheme, Semantic
 from tfidf_cli.render import json_forms
 from tfidf_cli.render.json_forms import Json
+from tfidf_cli.render.names import as_indexed
 from tfidf_cli.render.styled import shortened
-from tfidf_cli.render.text import visible
+from tfidf_cli.render.text import compact_json, visible
 from tfidf_cli.search.documents import lines
 from tfidf_cli.search.hits import Hit
 
@@ -104,7 +105,7 @@ class _Tools:
         If the range does not fit in max_chars, call again with start_line set to the `next_line` that is returned.
         """
         with self._fresh() as notes:
-            searcher, target = self._index.locate(as_named(doc))
+            searcher, target = self._index.locate(as_indexed(self._index, doc))
             first, last = target.first_line, target.last_line
             if first and not last and not start_line:
                 first, last = max(first - _CONTEXT_LINES, 1), first + _CONTEXT_LINES
@@ -136,9 +137,9 @@ class _Tools:
         """
         with self._fresh() as notes:
             if query is None:
-                answer = json_forms.profile_json(self._index.explain(as_named(doc), None, scheme))
+                answer = json_forms.profile_json(self._index.explain(as_indexed(self._index, doc), None, scheme))
             else:
-                explanation = self._index.explain(as_named(doc), query, scheme, semantic=semantic)
+                explanation = self._index.explain(as_indexed(self._index, doc), query, scheme, semantic=semantic)
                 answer = json_forms.explanation_json(explanation)
             answer["notes"] = notes + answer.get("notes", [])
             return _result(fitted(answer, "terms", answer["terms"], max_chars))
@@ -151,7 +152,7 @@ class _Tools:
         Each has a cosine `score` from 0 to 1 and the terms that the two share. Above 0.9 is a near-duplicate.
         """
         with self._fresh() as notes:
-            neighbours = self._index.similar(as_named(doc), None, limit)
+            neighbours = self._index.similar(as_indexed(self._index, doc), None, limit)
             entries = (each._asdict() | {"terms": [term._asdict() for term in each.terms]} for each in neighbours)
             return _result(fitted({"notes": notes}, "hits", entries, max_chars))
 
@@ -187,5 +188,5 @@ def _hit(hit: Hit) -> Json:
 
 
 def _result(answer: Json) -> CallToolResult:
-    text = as_text(answer)
+    text = compact_json(answer)
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=json.loads(text))

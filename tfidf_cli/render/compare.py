@@ -22,7 +22,7 @@ from tfidf_cli.render.styled import (
 from tfidf_cli.render.text import visible
 
 if TYPE_CHECKING:
-    from tfidf_cli.search.compare import Placed, Ranking
+    from tfidf_cli.study.compare import Placed, Ranking
 
 _NARROWEST_COLUMN = 22
 _ROOM_FOR_SCORES = 32

@@ -10,9 +10,9 @@ from tfidf_cli.render.tables import Column, table_lines
 from tfidf_cli.render.text import counted, openable
 
 if TYPE_CHECKING:
-    from tfidf_cli.search.duplicates import Duplicates
-    from tfidf_cli.search.similar import Neighbour, Place
-    from tfidf_cli.search.terms import Term, Terms
+    from tfidf_cli.study.duplicates import Duplicates
+    from tfidf_cli.study.similar import Neighbour, Place
+    from tfidf_cli.study.terms import Term, Terms
 
 _SHOWN_TERMS = 6
 

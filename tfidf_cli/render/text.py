@@ -10,13 +10,13 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} 
     code: f"\\u{code:04x}" for code in (*range(0x2028, 0x202F), *range(0x2066, 0x206A))
 }
 # So do the bytes of a name that is not UTF-8.
-_ESCAPES = _CONTROLS | {0xDC00 + code: f"\\x{code:02x}" for code in range(128, 256)}
+ESCAPES = _CONTROLS | {0xDC00 + code: f"\\x{code:02x}" for code in range(128, 256)}
 _IN_ASCII = {"━": "=", "─": "-", "×": "x", "…": "~", "·": "-"}  # one cell each, so that columns stay aligned
 
 
 def visible(text: str) -> str:
     """`text` on one line, with nothing that a terminal would act on."""
-    return text if text.isprintable() else text.translate(_ESCAPES)
+    return text if text.isprintable() else text.translate(ESCAPES)
 
 
 def without_controls(path: str) -> str:
@@ -39,11 +39,21 @@ def note(message: str) -> None:
         print(visible(message), file=sys.stderr)
 
 
+def compact_json(value: object) -> str:
+    """Strict parsers refuse a lone surrogate, so the bytes of a name that is not UTF-8 are spelt as on the screen."""
+    import json
+    import re
+
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return re.sub(r"[\ud800-\udfff]", lambda lone: "\\" + ESCAPES.get(ord(lone[0]), f"\\u{ord(lone[0]):x}"), text)
+
+
 def print_json(value: object) -> None:
-    """One line of JSON on standard output."""
+    """One line of JSON on standard output, in ASCII."""
     import json
 
-    print(json.dumps(value, allow_nan=False))
+    text = json.dumps(value, allow_nan=False)
+    print(json.dumps(json.loads(compact_json(value))) if "\\ud" in text else text)
 
 
 def tolerate_any_encoding() -> None:

@@ -3,16 +3,21 @@
 import click
 
 from tfidf_cli.cli.judged import Judged, judged_options, plot_option, progress_bar
-from tfidf_cli.cli.options import json_option, schemes_option
+from tfidf_cli.cli.options import Count, json_option, schemes_option
 from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import print_json
 
 
 @click.command()
 @schemes_option
-@click.option("--by", type=click.Choice(["terms", "bytes"]), default="terms", help="Length. Default: distinct terms.")
-@click.option("--bins", type=click.IntRange(2), default=10, metavar="N", help="Of equal size. Default: 10.")
-@click.option("--top", type=click.IntRange(1), default=10, metavar="N", help="Results that count. Default: 10.")
+@click.option(
+    "--by",
+    type=click.Choice(["terms", "bytes"]),
+    default="terms",
+    help="Length in distinct terms (default) or bytes.",
+)
+@click.option("--bins", type=Count(2), default=10, metavar="N", help="Bins of equal size. Default: 10.")
+@click.option("--top", type=Count(), default=10, metavar="N", help="Count the first N results. Default: 10.")
 @plot_option
 @judged_options
 @json_option

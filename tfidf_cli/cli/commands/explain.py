@@ -19,6 +19,7 @@ from tfidf_cli.errors import InputError
 from tfidf_cli.render.explanation import explanation_lines, profile_lines, versus_lines
 from tfidf_cli.render.hits import name_of, query_notes
 from tfidf_cli.render.json_forms import explanation_json, profile_json, versus_json
+from tfidf_cli.render.names import as_indexed
 from tfidf_cli.render.shards import Shards, shard_lines, shards_json
 from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import note, print_json
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 @query_argument
 @click.option("--vs", "other", metavar="DOC", shell_complete=complete_path, help="Say why one outranks the other.")
 @scheme_option
-@limit_option(20)
+@limit_option(20, "terms, without a query")
 @per_document_option
 @filter_options
 @json_option
@@ -56,7 +57,7 @@ def command(
     """Show a document's heaviest terms, or its rank and score for a query.
 
     DOC is a path, PATH:LINE for the chunk at that line, or a record's id. With a query, give the scheme and options
-    that the search had. Without one, -n is the number of terms.
+    that the search had.
 
     \b
     Examples:
@@ -68,6 +69,7 @@ def command(
         raise InputError("--vs compares two documents for a query.", "Add one: tfidf explain DOC QUERY --vs OTHER")
     filters = filters | {"per_document": per_document}
     index, width = open_index(), output_width()
+    doc, other = as_indexed(index, doc), other and as_indexed(index, other)
     if query is None:
         profile = index.explain(doc, None, scheme, limit)
         shards = _shards(index, [term.score for term in profile.terms])

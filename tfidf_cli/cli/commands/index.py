@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfidf_cli.cli.opening import connect, index_option, named_indexes, scheduler_option
-from tfidf_cli.cli.options import jobs_option, json_option, settings_options
+from tfidf_cli.cli.options import Count, jobs_option, json_option, settings_options
 from tfidf_cli.cli.progress import Reporter, changes_in, note_missing
 from tfidf_cli.errors import IndexExistsError, InputError, NoIndexError
 from tfidf_cli.render.text import counted, note, print_json
@@ -32,7 +32,7 @@ _LISTED_BAD_LINES = 5
     default=None,
     help="Also embed every chunk, for search --semantic; or delete the vectors.",
 )
-@click.option("--shards", type=int, metavar="N", help="Spread the documents over N shards. Default: 1.")
+@click.option("--shards", type=Count(), metavar="N", help="Spread the documents over N shards. Default: 1.")
 @scheduler_option
 @jobs_option
 @index_option
@@ -95,9 +95,11 @@ def _open_or_create(named: list[str], place: str | None, settings: dict[str, Any
 
     try:
         return existing()
-    except NoIndexError:
-        if place is None or len(named) > 1:
+    except NoIndexError as error:
+        if len(named) > 1:
             raise
+        if place is None:
+            raise NoIndexError(error.cause, "Name what to index. For this folder, run `tfidf index .`") from error
     try:
         return Index.create(place, **settings, **how)
     except IndexExistsError:

@@ -4,12 +4,12 @@ from importlib.util import find_spec
 
 import click
 
-from tfidf_cli.cli.opening import Opener, index_option, named_indexes
+from tfidf_cli.cli.opening import Opener, indexes_option, named_indexes
 from tfidf_cli.errors import missing_extra
 
 
 @click.command()
-@index_option
+@indexes_option
 def command(index_paths: tuple[str, ...]) -> None:
     """Serve the index to coding agents, by the Model Context Protocol on standard input and output.
 

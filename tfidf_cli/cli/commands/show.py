@@ -6,6 +6,7 @@ from tfidf_cli.cli.opening import Opener, reads_index
 from tfidf_cli.cli.options import Count, complete_path, json_option
 from tfidf_cli.render.document import document_lines
 from tfidf_cli.render.json_forms import lines_json
+from tfidf_cli.render.names import as_indexed
 from tfidf_cli.render.terminal import print_lines
 from tfidf_cli.render.text import print_json
 
@@ -26,6 +27,7 @@ def command(doc: str, context: int, as_json: bool, open_index: Opener) -> None:
     from tfidf_cli.store.home import relative_path
 
     index = open_index()
+    doc = as_indexed(index, doc)
     searcher, target = index.locate(doc)
     document, lines = searcher.snapshot.document(target.document), index.show(doc, context)
     if as_json:

@@ -4,9 +4,10 @@ import click
 
 from tfidf_cli.cli.main import DONE, NO_MATCH
 from tfidf_cli.cli.opening import Opener, reads_index
-from tfidf_cli.cli.options import json_option
+from tfidf_cli.cli.options import Count, json_option
 from tfidf_cli.errors import InputError
 from tfidf_cli.render.corpus import duplicate_lines, duplicates_json, neighbour_lines, neighbours_json
+from tfidf_cli.render.names import as_indexed
 from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import counted, note, print_json
 
@@ -16,7 +17,7 @@ from tfidf_cli.render.text import counted, note, print_json
 @click.option("--pairs", is_flag=True, help="List the near-duplicates in the corpus.")
 @click.option("--threshold", type=float, metavar="COSINE", help="For --pairs. Default: 0.9.")
 @click.option("-s", "--scheme", metavar="LETTERS", help="SMART letters for the vectors. Default: ltc.")
-@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="List N. Default: 10, or all pairs.")
+@click.option("-n", "--limit", type=Count(), metavar="N", help="List N results. Default: 10, or all pairs.")
 @json_option
 @reads_index
 def command(
@@ -32,8 +33,8 @@ def command(
 
     DOC is a path or a record id, or PATH:LINE to compare just the chunk at that line.
     """
-    from tfidf_cli.search.duplicates import DEFAULT_THRESHOLD
-    from tfidf_cli.search.vectors import cosine_model
+    from tfidf_cli.study.duplicates import DEFAULT_THRESHOLD
+    from tfidf_cli.study.vectors import cosine_model
 
     if pairs == (doc is not None):
         raise InputError("Give either a document or --pairs.", "For example: tfidf similar docs/auth.md")
@@ -51,7 +52,8 @@ def command(
 
     if threshold is not None:
         raise InputError("--threshold goes with --pairs.", "Use -n to list more or fewer neighbours.")
-    neighbours = open_index().similar(doc, scheme, limit or 10)
+    index = open_index()
+    neighbours = index.similar(as_indexed(index, doc), scheme, limit or 10)
     if as_json:
         print_json({"doc": doc, "scheme": scheme, "hits": neighbours_json(neighbours)})
     elif neighbours:

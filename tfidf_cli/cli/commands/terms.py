@@ -13,7 +13,7 @@ from tfidf_cli.render.text import note, print_json
 @click.command()
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("-s", "--scheme", metavar="SCHEME", help="Show this scheme's idf. Default: log10(N / df).")
-@limit_option(20)
+@limit_option(20, "terms of each kind")
 @json_option
 @reads_index
 def command(words: tuple[str, ...], scheme: str | None, limit: int, as_json: bool, open_index: Opener) -> int:

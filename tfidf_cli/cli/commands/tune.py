@@ -3,7 +3,7 @@
 import click
 
 from tfidf_cli.cli.judged import Judged, judged_options, measure_option, plot_option, progress_bar
-from tfidf_cli.cli.options import json_option, schemes_option
+from tfidf_cli.cli.options import Count, json_option, schemes_option
 from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import note, print_json
 
@@ -12,7 +12,7 @@ from tfidf_cli.render.text import note, print_json
 @schemes_option
 @click.option("--smart", is_flag=True, help="Try every SMART combination that ranks differently. Also: -s smart.")
 @measure_option
-@click.option("--folds", type=click.IntRange(2), default=5, metavar="N", help="For cross-validation. Default: 5.")
+@click.option("--folds", type=Count(2), default=5, metavar="N", help="Folds for cross-validation. Default: 5.")
 @click.option("--save", is_flag=True, help="Make the winner the default scheme of your index.")
 @plot_option
 @judged_options

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tfidf_cli.cli.main import DONE, INTERRUPTED, run
-from tfidf_cli.cli.opening import Opener, index_option, named_indexes
+from tfidf_cli.cli.opening import Opener, indexes_option, named_indexes
 from tfidf_cli.cli.progress import note_refresh
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.render.text import note
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@index_option
+@indexes_option
 @click.option("--poll", is_flag=True, help="Look for changes by scanning, without the system's file events.")
 def command(index_paths: tuple[str, ...], poll: bool) -> int:
     """Stay resident: keep the index current and answer searches.
