@@ -32,7 +32,7 @@ def altered_records(tree, count):
                 text = path.read_bytes().translate(rotation).decode(errors="replace")
                 for start in range(0, len(text), RECORD_BYTES):
                     yield {
-                        "id": f"{copy}/{path.parent.name}/{path.name}/{hash(path):x}/{start}",
+                        "id": f"{copy}/{path}/{start}",
                         "text": text[start : start + RECORD_BYTES],
                     }
 

@@ -13,7 +13,7 @@ from tfidf_cli.cluster.searcher import ClusterSearcher
 from tfidf_cli.cluster.statistics import summed
 from tfidf_cli.cluster.tasks import OpenShards, Query
 from tfidf_cli.errors import InputError
-from tfidf_cli.search.plan import Options
+from tfidf_cli.ranking.plan import Options
 
 WORDS = ["the", "retry", "retries", "retrying", "timeout", "session", "sessions", "readFile", "file", "café", "lease"]
 PARTS = ["retry", "session.readFile"]  # folders, whose names count in blend

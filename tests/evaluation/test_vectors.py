@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tfidf_cli import Index, TfidfError
-from tfidf_cli.search import duplicates, vectors
+from tfidf_cli.study import duplicates, vectors
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tfidf_cli import Index
 from tfidf_cli.errors import SchemeError
-from tfidf_cli.search.blend_ranker import BlendRanker
+from tfidf_cli.ranking.blend.ranker import BlendRanker
 
 STEMS = {"cat": "cat", "cats": "cat", "dog": "dog", "dogs": "dog", "owl": "owl", "yak": "yak", "the": "the"}
 words = st.sampled_from(sorted(STEMS))

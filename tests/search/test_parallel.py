@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from tfidf_cli.ranking.plan import Options
 from tfidf_cli.search import parallel
-from tfidf_cli.search.plan import Options
 
 
 def summary(results):

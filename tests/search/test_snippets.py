@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfidf_cli.analysis.analyzer import Analyzer
-from tfidf_cli.search.occurrences import Words
+from tfidf_cli.analysis.occurrences import Words
 from tfidf_cli.search.snippets import MAX_SNIPPET, marks_in
 
 FILLER = "nothing much here\n" * 6

@@ -51,6 +51,20 @@ def is_compound(word: str) -> bool:
     return any(connector in word for connector in CONNECTORS) or (len(word) > 1 and scripts.is_unspaced(word))
 
 
+def whole_tokens(span: Span) -> list[Token]:
+    """The tokens that stand for the span as it was typed, rather than for its parts."""
+    if span.text.isascii() and span.tokens:
+        first = span.tokens[0]
+        if len(span.atoms) == 1 or is_compound(first.word):
+            return [first]
+    return [token for token in span.tokens if is_compound(token.word)] or atom_tokens(span)
+
+
+def atom_tokens(span: Span) -> list[Token]:
+    atoms = set(span.atoms)
+    return [token for token in span.tokens if token.word in atoms]
+
+
 def languages() -> list[str]:
     return sorted(Stemmer.algorithms())
 

@@ -1,17 +1,15 @@
 """The class that users import."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Unpack, cast, overload
 
 from tfidf_cli.api.arguments import PathLike
 from tfidf_cli.api.folder import home_at
-from tfidf_cli.api.searching import Filters, Searching, search_options
+from tfidf_cli.api.searching import Filters, Searching
 from tfidf_cli.api.status import Describing
 from tfidf_cli.api.workbench import Workbench
 from tfidf_cli.api.writing import Writing
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Observer
-from tfidf_cli.search.hits import Results
 from tfidf_cli.store.home import FOLDER
 
 if TYPE_CHECKING:
@@ -22,21 +20,6 @@ if TYPE_CHECKING:
 
 class Index(Workbench, Searching, Writing, Describing):
     """An index on disk, or several searched as one. It never prints or exits, and raises only `TfidfError`s."""
-
-    def search_many(
-        self,
-        queries: Iterable[str],
-        scheme: str | None = None,
-        limit: int = 10,
-        *,
-        jobs: int | None = None,
-        **filters: Unpack[Filters],
-    ) -> list[Results]:
-        """The results of each query in turn. An empty one has no hits. On a cluster they share their rounds."""
-        if self.cluster is None or any(shard.has_suspects for shard in self.shards):
-            return super().search_many(queries, scheme, limit, jobs=jobs, **filters)
-        texts = [query if query.strip() else "." for query in queries]
-        return self._shared().search_many(texts, scheme, search_options(limit, filters))
 
     @overload
     def explain(self, doc: PathLike, query: None = None, scheme: str | None = None, limit: int = 20) -> "Profile": ...

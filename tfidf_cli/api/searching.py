@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from tfidf_cli.api.arguments import PathLike
+from tfidf_cli.api.arguments import PathLike, require_job_count
 from tfidf_cli.api.base import IndexBase
 from tfidf_cli.errors import InputError, UnknownDocumentError
+from tfidf_cli.ranking.plan import Options
 from tfidf_cli.search.hits import Results
-from tfidf_cli.search.plan import Options
 from tfidf_cli.search.searcher import Searcher
 
 if TYPE_CHECKING:
@@ -100,12 +100,13 @@ class Searching(IndexBase):
     ) -> list[Results]:
         """The results of each query in turn. A query that is empty has no hits, rather than being an error.
 
-        A long list is shared among `jobs` processes, by default one for each core.
+        A long list is shared among `jobs` processes, by default one for each core. On a cluster they share rounds.
         """
-        if jobs is not None and jobs < 1:
-            raise InputError(f"{jobs} is not a number of jobs.", "Give 1 or more.")
+        require_job_count(jobs)
         texts = [query if query.strip() else "." for query in queries]
         searcher, options = self.searcher, search_options(limit, filters)
+        if self.cluster is not None and not self._has_suspects():
+            return self._shared().search_many(texts, scheme, options)
         is_shareable = type(searcher) is Searcher and not options.semantic and not self._has_suspects()
         if is_shareable and jobs != 1 and len(texts) > _FEW_QUERIES:
             from tfidf_cli.search.parallel import search_many

@@ -11,14 +11,14 @@ import numpy as np
 from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.api.renaming import named_from
 from tfidf_cli.arrays import Mask
+from tfidf_cli.ranking.ordering import Ranked, best
+from tfidf_cli.ranking.plan import Options, Plan, QueryTerm
+from tfidf_cli.ranking.ranker import Ranker
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.factor import TermScore
 from tfidf_cli.scoring.scheme import Scheme
 from tfidf_cli.search.hits import Context, Hit, Results
-from tfidf_cli.search.ordering import Ranked, best
-from tfidf_cli.search.plan import Options, Plan, QueryTerm
-from tfidf_cli.search.ranker import Ranker
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.home import Home
 from tfidf_cli.store.snapshot import Member, Snapshot
 

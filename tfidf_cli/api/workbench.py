@@ -8,11 +8,11 @@ from tfidf_cli.api.searching import Filters, Searching
 from tfidf_cli.scoring.scheme import parse_scheme
 
 if TYPE_CHECKING:
-    from tfidf_cli.search.compare import Ranking
-    from tfidf_cli.search.duplicates import Duplicates
-    from tfidf_cli.search.matrix import Matrix
-    from tfidf_cli.search.similar import Neighbour
-    from tfidf_cli.search.terms import Terms
+    from tfidf_cli.study.compare import Ranking
+    from tfidf_cli.study.duplicates import Duplicates
+    from tfidf_cli.study.matrix import Matrix
+    from tfidf_cli.study.similar import Neighbour
+    from tfidf_cli.study.terms import Terms
 
 
 class Workbench(Searching):
@@ -21,7 +21,7 @@ class Workbench(Searching):
 
         `scheme` is a SMART triple, `ltc` by default. Of a pair such as `lnc.ltc`, `doc` takes the query's letters.
         """
-        from tfidf_cli.search.similar import similar
+        from tfidf_cli.study.similar import similar
 
         return similar(*self.locate(doc), scheme, limit)
 
@@ -29,13 +29,13 @@ class Workbench(Searching):
         self, threshold: float = 0.9, scheme: str | None = None, limit: int | None = None
     ) -> "Duplicates":
         """Every pair of documents whose cosine is at least `threshold`, or the closest `limit` of them."""
-        from tfidf_cli.search.duplicates import near_duplicates
+        from tfidf_cli.study.duplicates import near_duplicates
 
         return near_duplicates(self.searcher, threshold, scheme, limit)
 
     def terms(self, text: str | None = None, scheme: str | None = None, limit: int = 20) -> "Terms":
         """The terms of a text, or the corpus's `limit` top terms. idf is log10(N / df), or else that of `scheme`."""
-        from tfidf_cli.search.terms import terms
+        from tfidf_cli.study.terms import terms
 
         return terms(self.searcher, text, scheme, limit)
 
@@ -43,7 +43,7 @@ class Workbench(Searching):
         self, query: str, schemes: str | Sequence[str] = (), limit: int = 10, **filters: Unpack[Filters]
     ) -> "list[Ranking]":
         """The query under each scheme. One alone is set against the default; none, against bm25 and lnc.ltc."""
-        from tfidf_cli.search.compare import DEPTH, side_by_side
+        from tfidf_cli.study.compare import DEPTH, side_by_side
 
         names = [parse_scheme(name).name for name in ([schemes] if isinstance(schemes, str) else schemes)]
         if len(names) < 2:
@@ -53,6 +53,6 @@ class Workbench(Searching):
 
     def matrix(self, scheme: str = "ltc") -> "Matrix":
         """The chunks' weights under a SMART triple or bm25, with the vocabulary and ids. Needs the extra `matrix`."""
-        from tfidf_cli.search.matrix import matrix
+        from tfidf_cli.study.matrix import matrix
 
         return matrix(self.searcher, scheme)

@@ -10,9 +10,9 @@ from tfidf_cli.api.shares import Counts, SharedSearcher, Shares, counts_of
 from tfidf_cli.cluster.statistics import SummedStatistics, summed
 from tfidf_cli.cluster.tasks import OpenShards, Pin, Query, opened
 from tfidf_cli.errors import DamagedIndexError, TfidfError
+from tfidf_cli.ranking.ordering import Ranked
+from tfidf_cli.ranking.plan import Options
 from tfidf_cli.search.hits import Context, Results
-from tfidf_cli.search.ordering import Ranked
-from tfidf_cli.search.plan import Options
 from tfidf_cli.search.query import MAX_QUERY_BYTES
 from tfidf_cli.sources.text import clean_text
 from tfidf_cli.store.directory import Directory

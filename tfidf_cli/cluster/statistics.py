@@ -1,7 +1,7 @@
 """Collection statistics that were summed over shards."""
 
 from tfidf_cli.api.shares import Counts
-from tfidf_cli.search.statistics import Statistics
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.snapshot import Snapshot
 

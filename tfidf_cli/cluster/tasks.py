@@ -14,9 +14,9 @@ from tfidf_cli.cluster.statistics import SummedStatistics
 from tfidf_cli.errors import DamagedIndexError, NoIndexError
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.ranking.ordering import Ranked
+from tfidf_cli.ranking.plan import Options, Plan
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.ordering import Ranked
-from tfidf_cli.search.plan import Options, Plan
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import Home

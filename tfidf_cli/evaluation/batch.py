@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, joined, offsets_of, run_offsets
-from tfidf_cli.search.ordering import rounded
-from tfidf_cli.search.plan import Plan
-from tfidf_cli.search.ranker import SumOfTerms
-from tfidf_cli.search.vectors import in_tie_order
+from tfidf_cli.ranking.ordering import rounded
+from tfidf_cli.ranking.plan import Plan
+from tfidf_cli.ranking.ranker import SumOfTerms
 from tfidf_cli.store.snapshot import Snapshot
+from tfidf_cli.study.vectors import in_tie_order
 
 
 class _Query(NamedTuple):

@@ -13,7 +13,7 @@ from tfidf_cli.errors import InputError
 from tfidf_cli.evaluation.candidates import length_sweep
 from tfidf_cli.evaluation.trial import Progress, Trial
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.vectors import Units, id_ranks
+from tfidf_cli.study.vectors import Units, id_ranks
 
 LENGTHS = {"terms": "distinct terms", "bytes": "bytes"}
 

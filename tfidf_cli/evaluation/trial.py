@@ -17,9 +17,9 @@ from tfidf_cli.evaluation.judgments import Judgments
 from tfidf_cli.evaluation.measures import Found
 from tfidf_cli.evaluation.names import Names
 from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.ranking.plan import Options, Plan
+from tfidf_cli.ranking.ranker import SumOfTerms
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.plan import Options, Plan
-from tfidf_cli.search.ranker import SumOfTerms
 
 Progress = Callable[[int, int], None]  # is told how many steps are done, and of how many
 

@@ -1,0 +1,1 @@
+"""The formulas: numbers to numbers, with no I/O."""

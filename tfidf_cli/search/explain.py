@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Token
+from tfidf_cli.ranking.plan import Options, Plan, QueryTerm
+from tfidf_cli.ranking.ranker import SumOfTerms
 from tfidf_cli.scoring.factor import TermScore
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.search.documents import Target, chunk_at, token_counts
 from tfidf_cli.search.filters import documents_with, failed_tests
 from tfidf_cli.search.hits import Context, Hit, Results
-from tfidf_cli.search.plan import Options, Plan, QueryTerm
-from tfidf_cli.search.ranker import SumOfTerms
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.store.home import relative_path
 

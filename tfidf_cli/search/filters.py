@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.analysis.analyzer import Analyzer, whole_tokens
 from tfidf_cli.arrays import Mask
-from tfidf_cli.search.plan import Options, Plan
-from tfidf_cli.search.query import whole_tokens
+from tfidf_cli.ranking.plan import Options, Plan
 from tfidf_cli.store.home import Home, relative_path
 from tfidf_cli.store.segment import FILE, LIBRARY, decode_name
 from tfidf_cli.store.snapshot import Snapshot

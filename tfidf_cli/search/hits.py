@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.ranking.plan import Plan
+from tfidf_cli.ranking.ranker import Ranker
 from tfidf_cli.scoring.factor import TermScore
 from tfidf_cli.scoring.scheme import Scheme
-from tfidf_cli.search.plan import Plan
-from tfidf_cli.search.ranker import Ranker
 from tfidf_cli.store.home import relative_path
 from tfidf_cli.store.snapshot import Document
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, Mask
+from tfidf_cli.ranking.ordering import best
+from tfidf_cli.ranking.plan import Options, Plan
 from tfidf_cli.scoring.factor import Factor, Part, TermScore
 from tfidf_cli.search.filters import allowed_chunks
 from tfidf_cli.search.hits import Context, Hit, Results
-from tfidf_cli.search.ordering import best
-from tfidf_cli.search.plan import Options, Plan
 from tfidf_cli.semantic.embeddings import Embeddings
 
 NAME = "meaning"

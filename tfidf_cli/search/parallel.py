@@ -12,9 +12,9 @@ import numpy as np
 from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.children import Child, default_count, pack, serve
 from tfidf_cli.errors import TfidfError
+from tfidf_cli.ranking.plan import Options, Phrase, Plan, QueryTerm
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.search.hits import Hit, Results
-from tfidf_cli.search.plan import Options, Phrase, Plan, QueryTerm
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import Home

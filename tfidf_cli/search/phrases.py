@@ -11,9 +11,9 @@ from tfidf_cli.analysis.analyzer import folded_atoms
 from tfidf_cli.analysis.sketch import sketch
 from tfidf_cli.analysis.spans import atoms_of
 from tfidf_cli.arrays import Ints, Mask, joined, ranges
+from tfidf_cli.ranking.ordering import Ranked
+from tfidf_cli.ranking.plan import Phrase
 from tfidf_cli.search.filters import documents_with_all
-from tfidf_cli.search.ordering import Ranked
-from tfidf_cli.search.plan import Phrase
 from tfidf_cli.store.segment import Segment
 from tfidf_cli.store.snapshot import Snapshot
 

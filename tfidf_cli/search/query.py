@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 
 from tfidf_cli.analysis import scripts
-from tfidf_cli.analysis.analyzer import Analyzer, Span, Token, is_compound
+from tfidf_cli.analysis.analyzer import Analyzer, Span, Token, atom_tokens, whole_tokens
 from tfidf_cli.analysis.spans import CONNECTORS
 from tfidf_cli.errors import QueryError
-from tfidf_cli.search.plan import Phrase, Plan, QueryTerm
-from tfidf_cli.search.statistics import Statistics
+from tfidf_cli.ranking.plan import Phrase, Plan, QueryTerm
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.search.vocabulary import Vocabulary
 from tfidf_cli.sources.text import clean_text
 
@@ -24,20 +24,6 @@ _LONGEST_SHOWN = 80  # characters of a phrase in a note
 _PHRASE = r'(?<![0-9A-Za-z])["“„]([^"“”„]*)["”“]'
 # `a*b`, `**bold**`, `*stressed*` and `char*)` are not prefixes.
 _PREFIX = r"(?<![^\s(])([^\s*\"“”()]*[^\s*\"“”()/])\*(?!\S)"
-
-
-def whole_tokens(span: Span) -> list[Token]:
-    """The tokens that stand for the span as it was typed, rather than for its parts."""
-    if span.text.isascii() and span.tokens:
-        first = span.tokens[0]
-        if len(span.atoms) == 1 or is_compound(first.word):
-            return [first]
-    return [token for token in span.tokens if is_compound(token.word)] or _atom_tokens(span)
-
-
-def _atom_tokens(span: Span) -> list[Token]:
-    atoms = set(span.atoms)
-    return [token for token in span.tokens if token.word in atoms]
 
 
 def _written_forms(text: str) -> dict[str, str]:
@@ -133,7 +119,7 @@ class QueryReader:
 
     def _require(self, span: Span) -> None:
         whole = whole_tokens(span)
-        tokens = whole if all(token.key in self._terms for token in whole) else _atom_tokens(span)
+        tokens = whole if all(token.key in self._terms for token in whole) else atom_tokens(span)
         self._words += [(token.key,) for token in tokens]
 
     def _corrected(self, span: Span) -> Span | None:
@@ -184,7 +170,7 @@ class QueryReader:
         for span in spans:
             self._add(span.tokens, span.text)
         atoms = tuple(atom for span in spans for atom in span.atoms)
-        keys = tuple({token.key: None for span in spans for token in _atom_tokens(span)})
+        keys = tuple({token.key: None for span in spans for token in atom_tokens(span)})
         return [Phrase(" ".join(text.split()), atoms, keys)] if atoms else []
 
     def _those_to_enforce(self, phrases: list[Phrase], has_loose_words: bool) -> tuple[Phrase, ...]:

@@ -7,15 +7,15 @@ import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.errors import InputError
+from tfidf_cli.ranking.ordering import Ranked, best
+from tfidf_cli.ranking.plan import Options, Phrase, Plan
+from tfidf_cli.ranking.ranker import Ranker
+from tfidf_cli.ranking.rankers import ranker_for
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.scheme import Scheme, parse_scheme
 from tfidf_cli.search.filters import allowed_chunks
 from tfidf_cli.search.hits import Context, Hit, Results
-from tfidf_cli.search.ordering import Ranked, best
-from tfidf_cli.search.plan import Options, Phrase, Plan
 from tfidf_cli.search.query import QueryReader
-from tfidf_cli.search.ranker import Ranker
-from tfidf_cli.search.rankers import ranker_for
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.search.vocabulary import Vocabulary
 from tfidf_cli.store.snapshot import Snapshot
 

@@ -10,13 +10,13 @@ import numpy as np
 from tfidf_cli.analysis import scripts
 from tfidf_cli.analysis.analyzer import Analyzer, name_key
 from tfidf_cli.analysis.definitions import definitions
+from tfidf_cli.analysis.occurrences import Words
 from tfidf_cli.arrays import Floats, Ints, distinct
+from tfidf_cli.ranking.blend.query import content_terms, name_shares
+from tfidf_cli.ranking.plan import Phrase, Plan, QueryTerm
+from tfidf_cli.ranking.ranker import Ranker
 from tfidf_cli.scoring.blend import plain_name_share
 from tfidf_cli.scoring.bm25 import idf
-from tfidf_cli.search.blend_query import content_terms, name_shares
-from tfidf_cli.search.occurrences import Words
-from tfidf_cli.search.plan import Phrase, Plan, QueryTerm
-from tfidf_cli.search.ranker import Ranker
 from tfidf_cli.store.postings import DEFINES
 from tfidf_cli.store.snapshot import Snapshot
 

@@ -72,7 +72,9 @@ class PostingList:
         if self._table is not None:
             return self._table.take(wanted)
         table_cost = self._slots // 16 + self.doc_freq
-        self._spent_on_tables += min(table_cost, len(wanted) * _BISECTION_COST + (0 if self.is_kept else self.doc_freq // 2))
+        self._spent_on_tables += min(
+            table_cost, len(wanted) * _BISECTION_COST + (0 if self.is_kept else self.doc_freq // 2)
+        )
         is_worth_keeping = self._spent_on_tables > self._slots // 2 + self.doc_freq
         if self.doc_freq and len(wanted) * _BISECTION_COST < table_cost and not is_worth_keeping:
             chunks, counts = self.arrays()

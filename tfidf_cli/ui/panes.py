@@ -6,10 +6,10 @@ from tfidf_cli.render.hits import marked, name_of, page_label
 from tfidf_cli.render.numbers import score_text
 from tfidf_cli.render.styled import BAD, FAINT, GOOD, PATH, STRONG, Line, Span, cells, shortened, span, wrapped
 from tfidf_cli.render.text import visible
-from tfidf_cli.search.compare import Placed
 from tfidf_cli.search.documents import Target, lines
 from tfidf_cli.search.hits import Hit
 from tfidf_cli.search.snippets import marks_in
+from tfidf_cli.study.compare import Placed
 
 _LINES_BEFORE, _LINES_AFTER = 40, 80
 _LONGEST_LINE = 1000  # characters

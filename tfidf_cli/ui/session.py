@@ -7,8 +7,8 @@ from tfidf_cli.api.index import Index
 from tfidf_cli.api.searching import Filters
 from tfidf_cli.render.hits import query_notes
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.compare import DEPTH, Placed, side_by_side
 from tfidf_cli.search.hits import Results
+from tfidf_cli.study.compare import DEPTH, Placed, side_by_side
 
 LIMIT = 50
 _SCHEMES = ("blend", "bm25", "lnc.ltc", "ltc.ltc", "Lnu.ltc")

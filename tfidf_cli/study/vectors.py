@@ -9,9 +9,9 @@ import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, distinct, joined, offsets_of, ranges, run_offsets
 from tfidf_cli.errors import SchemeError
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.scoring.smart import Smart, Weighting, reciprocal
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.cache import cached
 from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.snapshot import Snapshot

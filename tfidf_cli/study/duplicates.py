@@ -11,10 +11,10 @@ import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, distinct, joined, offsets_of, ranges, run_offsets
 from tfidf_cli.errors import InputError
-from tfidf_cli.search.ordering import rounded
+from tfidf_cli.ranking.ordering import rounded
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.search.similar import Place, place_of
-from tfidf_cli.search.vectors import Units, UnitVectors, batches, cosine_model, id_ranks
+from tfidf_cli.study.similar import Place, place_of
+from tfidf_cli.study.vectors import Units, UnitVectors, batches, cosine_model, id_ranks
 
 DEFAULT_THRESHOLD = 0.9
 MAX_STEPS = 500_000_000  # products of two weights, in each of the two stages

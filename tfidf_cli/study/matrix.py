@@ -6,11 +6,11 @@ import numpy as np
 
 from tfidf_cli.arrays import joined
 from tfidf_cli.errors import SchemeError, missing_extra
+from tfidf_cli.ranking.plan import Plan
+from tfidf_cli.ranking.ranker import SumOfTerms
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.plan import Plan
-from tfidf_cli.search.ranker import SumOfTerms
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.search.vectors import Units, both_sides, in_tie_order
+from tfidf_cli.study.vectors import Units, both_sides, in_tie_order
 
 
 class Matrix(NamedTuple):

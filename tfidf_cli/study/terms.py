@@ -8,14 +8,14 @@ import numpy as np
 from tfidf_cli.analysis.analyzer import Analyzer, Token
 from tfidf_cli.arrays import Floats, Ints, joined
 from tfidf_cli.errors import InputError
+from tfidf_cli.ranking.ordering import rounded
 from tfidf_cli.scoring import bm25
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.scoring.smart import Smart, Weighting
 from tfidf_cli.search.documents import token_counts
-from tfidf_cli.search.ordering import rounded
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.search.vectors import DEFAULT_LETTERS, Units, UnitVectors, both_sides
 from tfidf_cli.sources.text import clean_text
+from tfidf_cli.study.vectors import DEFAULT_LETTERS, Units, UnitVectors, both_sides
 
 _SAMPLED_CHUNKS = 5
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.analysis.occurrences import Words
 from tfidf_cli.arrays import Floats, Ints, Mask, offsets_of
+from tfidf_cli.ranking.blend.query import WeightedTerm
 from tfidf_cli.scoring import blend
-from tfidf_cli.search.blend_query import WeightedTerm
-from tfidf_cli.search.occurrences import Words
 from tfidf_cli.store.snapshot import Snapshot
 
 MAX_READ = 1 << 16  # bytes at the start of a chunk; only a document that is kept whole has more

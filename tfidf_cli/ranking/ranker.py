@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, Mask
+from tfidf_cli.ranking.maxscore import WeightedList, top
+from tfidf_cli.ranking.ordering import Ranked
+from tfidf_cli.ranking.plan import Plan, QueryTerm
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.factor import Part, TermScore
-from tfidf_cli.search.maxscore import WeightedList, top
-from tfidf_cli.search.ordering import Ranked
-from tfidf_cli.search.plan import Plan, QueryTerm
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.snapshot import Snapshot
 
 

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints
+from tfidf_cli.ranking.lengths import ChunkVectors, count_parts, tf_factors
+from tfidf_cli.ranking.plan import Plan
+from tfidf_cli.ranking.ranker import SumOfTerms
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.factor import Factor, Part
 from tfidf_cli.scoring.smart import PIVOTED_FORMULA, Smart, TermCounts, pivoted, reciprocal
-from tfidf_cli.search.lengths import ChunkVectors, count_parts, tf_factors
-from tfidf_cli.search.plan import Plan
-from tfidf_cli.search.ranker import SumOfTerms
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.snapshot import Snapshot
 
 

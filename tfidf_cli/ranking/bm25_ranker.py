@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints
+from tfidf_cli.ranking.plan import Plan
+from tfidf_cli.ranking.ranker import SumOfTerms
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring import bm25
 from tfidf_cli.scoring.factor import Factor, Part
-from tfidf_cli.search.plan import Plan
-from tfidf_cli.search.ranker import SumOfTerms
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.snapshot import Snapshot
 
 _TINY = 1e-300  # with k1 = 0, an absent term would otherwise weigh 0 / 0

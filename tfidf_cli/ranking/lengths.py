@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, distinct, joined
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.smart import Weighting
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.cache import cached
 from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.snapshot import Member, Snapshot

@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tfidf_cli.analysis import stopwords
-from tfidf_cli.analysis.analyzer import Analyzer, Span, is_compound, name_key
+from tfidf_cli.analysis.analyzer import Analyzer, Span, is_compound, name_key, whole_tokens
+from tfidf_cli.ranking.plan import Plan, QueryTerm
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring import blend, bm25
-from tfidf_cli.search.plan import Plan, QueryTerm
-from tfidf_cli.search.query import whole_tokens
-from tfidf_cli.search.statistics import Statistics
 
 _CODE = r"^--|_|\.|[a-z][A-Z][a-z]"  # what sets an identifier apart from a word
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.arrays import Ints, Mask
+from tfidf_cli.ranking.blend.counts import Counts, Saturation
+from tfidf_cli.ranking.blend.query import WeightedTerm, content_terms, weighted_terms
+from tfidf_cli.ranking.blend.wording import Wording, read_wording, written_part
+from tfidf_cli.ranking.ordering import SLACK, Ranked, best, cutoff
+from tfidf_cli.ranking.plan import Plan, QueryTerm
+from tfidf_cli.ranking.ranker import Ranker
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring import blend, bm25
 from tfidf_cli.scoring.factor import Factor, Part, TermScore
-from tfidf_cli.search.blend_counts import Counts, Saturation
-from tfidf_cli.search.blend_query import WeightedTerm, content_terms, weighted_terms
-from tfidf_cli.search.blend_wording import Wording, read_wording, written_part
-from tfidf_cli.search.ordering import SLACK, Ranked, best, cutoff
-from tfidf_cli.search.plan import Plan, QueryTerm
-from tfidf_cli.search.ranker import Ranker
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.postings import DEFINES, HEADING, TITLE
 from tfidf_cli.store.snapshot import Snapshot

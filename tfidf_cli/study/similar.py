@@ -8,12 +8,12 @@ import numpy as np
 from tfidf_cli.analysis.analyzer import Token
 from tfidf_cli.arrays import Floats, Ints, distinct, is_among, joined
 from tfidf_cli.errors import InputError
+from tfidf_cli.ranking.ordering import best, rounded
 from tfidf_cli.search.documents import Target, chunk_at, token_counts
-from tfidf_cli.search.ordering import best, rounded
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.search.vectors import Units, UnitVectors, cosine_model
 from tfidf_cli.store.home import relative_path
 from tfidf_cli.store.snapshot import Snapshot
+from tfidf_cli.study.vectors import Units, UnitVectors, cosine_model
 
 _LISTED_TERMS = 10
 

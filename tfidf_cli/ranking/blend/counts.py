@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, Mask, is_among, joined, ranges, run_offsets
+from tfidf_cli.ranking.blend.query import WeightedTerm
+from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring import blend
 from tfidf_cli.scoring.bm25 import BM25, saturation
-from tfidf_cli.search.blend_query import WeightedTerm
-from tfidf_cli.search.statistics import Statistics
 from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.postings import DEFINES, HEADING, TITLE
 from tfidf_cli.store.snapshot import Snapshot

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, Mask
-from tfidf_cli.search.ordering import SLACK, Ranked, best, cutoff
+from tfidf_cli.ranking.ordering import SLACK, Ranked, best, cutoff
 from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.snapshot import Snapshot
 

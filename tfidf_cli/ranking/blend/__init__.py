@@ -1,0 +1,1 @@
+"""The default scheme, whose formulas are in `scoring.blend`."""
