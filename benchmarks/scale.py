@@ -53,7 +53,7 @@ def write_log(folder, megabytes):
     with open(Path(folder, "huge.log"), "w") as log:
         while log.tell() < megabytes * 10**6:
             log.writelines(
-                f"2026-03-01 12:{line % 60:02}:07 INFO worker-{line % 16} finished request {choose.getrandbits(32):08x} "
+                f"2026-03-01 12:{line % 60:02}:07 INFO worker-{line % 16} request {choose.getrandbits(32):08x} "
                 f"for /api/orders/{choose.randrange(10**5)} with status 200 in {choose.randrange(900)} ms\n"
                 for line in range(10_000)
             )
