@@ -138,3 +138,8 @@ def test_several_indexes_show_the_statistics_of_each(project, tfidf):
     assert [(shard["N"], shard["holds_document"]) for shard in found["shards"]] == [(2, False), (1, True)]
     assert found["global"] == {"N": 3, "df": {"kiwi": 2}}
     assert re.search(r"all shards +3 +2\n", tfidf(*arguments).out)
+
+
+@pytest.mark.parametrize("option", ["--all", "--semantic", "--glob=*.py", "--per-document=2"])
+def test_search_options_without_a_query_are_refused_rather_than_ignored(notes, tfidf, option):
+    assert "belong to a query" in tfidf("explain", "auth.md", option, status=2).err

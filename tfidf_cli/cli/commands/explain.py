@@ -67,6 +67,8 @@ def command(
     """
     if query is None and other is not None:
         raise InputError("--vs compares two documents for a query.", "Add one: tfidf explain DOC QUERY --vs OTHER")
+    if query is None and (per_document > 1 or any(value for name, value in filters.items() if name != "glob_base")):
+        raise InputError("Those options belong to a query, and none was given.", "Add one: tfidf explain DOC QUERY")
     filters = filters | {"per_document": per_document}
     index, width = open_index(), output_width()
     doc, other = as_indexed(index, doc), other and as_indexed(index, other)
