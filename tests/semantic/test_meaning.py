@@ -71,6 +71,8 @@ def test_explain_agrees_with_search(embedded, query):
         ("planner --cost", 0.01),
         ("sendSignal", 0.01),
         ("slow_query or sendSignal", 0.01),
+        ("SIGNAL", 0.01),
+        ("CANCEL SLOW QUERY", 3),
         ("slow query", 3),
         ("a slow_query or two", 3),
     ],

@@ -28,6 +28,8 @@ _CODE = r"[_=\d]|\w\.\w|^-+\w|[a-z][A-Z]|[A-Z]{5}"
 def is_identifier(plan: Plan) -> bool:
     """Whether at least half of the query's words are written like code. A name is looked up by its spelling."""
     words = plan.text.split()
+    if len(words) > 2 and plan.text.isupper():  # a sentence in capitals is no constant
+        words = plan.text.lower().split()
     return bool(plan.terms) and 2 * sum(bool(re.search(_CODE, word)) for word in words) >= len(words)
 
 
