@@ -13,13 +13,17 @@ def cut_short(folder, column):
     path.write_bytes(b"".join(columns.encode("segment", file.meta, content | {column: content[column][:1]})))
 
 
-@pytest.mark.parametrize("column", ["chunk.length", "body.offsets", "row.chunks"])
+@pytest.mark.parametrize(
+    "column", ["chunk.length", "body.offsets", "row.chunks", "chunk.page", "chunk.title_length", "chunk.text.offsets"]
+)
 @pytest.mark.parametrize("named", [[], ["--index", ".tfidf"]])
 def test_columns_that_do_not_fit_together_are_reported_as_damage(notes, tfidf, column, named):
     cut_short(notes.path / ".tfidf", column)
     cause, advice = tfidf("search", "authentication timeout kiwi", *named, status=2).err.splitlines()
     assert "The index is damaged" in cause
     assert "check --repair" in advice
+    tfidf("check", "--repair")
+    assert len(tfidf("search", "authentication timeout kiwi", "--json").json["hits"]) == 4
 
 
 def test_a_fault_of_ours_is_not_blamed_on_the_index(notes, tfidf, monkeypatch):

@@ -102,3 +102,7 @@ def test_a_long_catch_up_shows_a_bar_on_a_terminal_only(notes, tfidf, monkeypatc
 
     monkeypatch.setattr(Index, "refresh", refresh)
     assert ("Indexing:   0%" in tfidf("search", "kiwi", terminal=terminal).err) == terminal
+
+
+def test_a_folder_is_not_a_document(notes, tfidf):
+    assert ". is a folder" in tfidf("show", ".", status=2).err

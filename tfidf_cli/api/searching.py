@@ -184,6 +184,8 @@ class Searching(IndexBase):
         if target:
             return searcher, target
         path = name if os.path.lexists(name) else split_lines_suffix(name)[0]
+        if os.path.isdir(path):
+            raise UnknownDocumentError(f"{path} is a folder.", "Name one document, as `tfidf search` prints it.")
         reasons = (shard.why_absent(path) for shard in self.shards if path and "\0" not in path)
         if reason := next(filter(None, reasons), None):
             raise UnknownDocumentError(

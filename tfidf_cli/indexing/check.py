@@ -1,6 +1,7 @@
 """Verifying every file of an index, by its checksums and against itself."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from tfidf_cli.store.columns import ColumnFile
 from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, damaged
 from tfidf_cli.store.manifest import Manifest, read_manifest
 from tfidf_cli.store.postings import BODY, FIELDS
-from tfidf_cli.store.segment import Segment
+from tfidf_cli.store.segment import Segment, decode_name
 from tfidf_cli.store.strings import CompressedStrings
 
 
@@ -82,11 +83,34 @@ def verified_catalog(directory: Directory, name: str) -> Catalog:
 def _verify_segment(segment: Segment) -> None:
     segment.file.verify_all()
     try:
-        fault = next(_inconsistencies(segment), None)
+        fault = next(chain(_misshapen(segment), _inconsistencies(segment)), None)
     except (IndexError, ValueError, TypeError) as error:
         fault = f"has columns that don't fit together ({error})"
     if fault:
         raise damaged(segment.file.path, fault)
+
+
+def _misshapen(segment: Segment) -> Iterator[str]:
+    """Checksums don't vouch for a segment that came with a repository."""
+    lengths = {"chunk": segment.chunk_count, "row": segment.row_count}
+    for name in segment.file.column_names:
+        values, (owner, _, rest) = segment.array(name), name.partition(".")
+        is_bytes = name == "row.name" or name.endswith(".blocks")
+        are_bounds = name == "row.chunks" or name.endswith(".offsets")
+        width = 1 if is_bytes else 8 if rest in ("key", "keys") else values.itemsize
+        if values.dtype != f"u{width}":
+            yield f"has {name} of the wrong type"
+        if are_bounds and (values[0] or (values[1:] < values[:-1]).any()):
+            yield f"has {name} out of order"
+        if owner in lengths and not is_bytes and ".blocks" not in name and len(values) != lengths[owner] + are_bounds:
+            yield f"has {name} of the wrong length"
+    if segment.array("row.origin").max() >= len(segment.origins) or not segment.chunks_per_row.all():
+        yield "has a row with no origin or no chunk"
+    if segment.array("row.name.offsets")[-1] != len(segment.column("row.name")):
+        yield "has less row.name than it lists"
+    list(map(decode_name, segment.names.all()))
+    if not segment.words.are_shelved():
+        yield "has words on the wrong shelves"
 
 
 def _inconsistencies(segment: Segment) -> Iterator[str]:
@@ -95,7 +119,12 @@ def _inconsistencies(segment: Segment) -> Iterator[str]:
         keys, offsets, chunks, counts = segment.postings(field).whole()
         if (keys[1:] <= keys[:-1]).any():
             yield f"has its {field} terms out of order"
-        if len(offsets) != len(keys) + 1 or offsets[0] or offsets[-1] != len(chunks) or (np.diff(offsets) < 1).any():
+        if (
+            len(offsets) != len(keys) + 1
+            or offsets[0]
+            or not offsets[-1] == len(chunks) == len(counts)
+            or (np.diff(offsets) < 1).any()
+        ):
             yield f"has a df that disagrees with the {field} postings"
         rising = chunks[1:] > chunks[:-1]
         rising[offsets[1:-1] - 1] = True

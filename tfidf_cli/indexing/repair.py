@@ -1,5 +1,7 @@
 """Mending a damaged index: dropping the damaged files, and keeping what no source could give back."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from tfidf_cli.errors import DamagedIndexError, IndexVersionError
@@ -58,11 +60,14 @@ class _Salvage:
             segment = Segment(self._directory, entry.name)
             live = sorted(set(range(segment.row_count)) - set(np.frombuffer(entry.deleted, np.uint16).tolist()))
             rows = [(number, segment.row(number)) for number in live]
-        except (FileNotFoundError, DamagedIndexError, IndexVersionError):
+        except (FileNotFoundError, DamagedIndexError, IndexVersionError, IndexError, TypeError, ValueError):
             self.names = None
             if entry.records:
                 self.lost.append(f"the records in {entry.name} that were added through the library: {entry.records:,}")
             return
+        with suppress(DamagedIndexError):
+            segment.file.verify_all()
+            self.names = None  # it is wrong in spite of its checksums, so they don't vouch for its names either
         for number, row in rows:
             if row.origin != LIBRARY:
                 if self.names is not None:
@@ -70,5 +75,5 @@ class _Salvage:
                 continue
             try:
                 self.records += stored_records(segment, [number])
-            except DamagedIndexError:
+            except (DamagedIndexError, IndexError, TypeError, ValueError):
                 self.lost.append(f"the record {row.name}")

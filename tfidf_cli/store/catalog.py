@@ -81,6 +81,7 @@ def _is_valid(known: SourceCatalog) -> bool:
     """Checksums don't vouch for a catalog that came with a repository. No path in one is ever read unlisted."""
     return (
         len(known.files) == len(known.states)
+        and known.states.dtype == np.int64
         and _all_are(dict, [known.folders, known.rules, known.problems, *known.rules.values()])
         and _all_are(str, chain(known.folders, known.rules, known.problems, *known.problems.values()))
         and all(known.problems.values())

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_intdigest
 from tfidf_cli.arrays import Ints, is_among
 from tfidf_cli.document import Heading, Piece
 from tfidf_cli.store.columns import Column, ColumnFile
-from tfidf_cli.store.directory import Directory
+from tfidf_cli.store.directory import Directory, damaged
 from tfidf_cli.store.home import name_within
 from tfidf_cli.store.postings import Postings
 from tfidf_cli.store.strings import CompressedStrings, PlainStrings
@@ -58,12 +58,21 @@ class Segment:
     def __init__(self, directory: Directory, name: str) -> None:
         self.name = name
         self.file = ColumnFile(directory.map(name), "segment", directory.path_of(name))
-        self.chunk_count: int = self.file.meta["chunks"]
-        self.row_count: int = self.file.meta["rows"]
-        self.origins: tuple[str, ...] = self.file.meta["origins"]
+        self.chunk_count: int = self.file.meta.get("chunks", -1)
+        self.row_count: int = self.file.meta.get("rows", -1)
+        self.origins: tuple[str, ...] = self.file.meta.get("origins", ())
         self.redacted_rows: int = self.file.meta.get("redacted", 0)  # deleted rows whose text has been wiped out
         self._columns: dict[str, Column] = {}
         self._postings: dict[str, Postings] = {}
+        if not (
+            all(
+                type(count) is int and 0 <= count <= MAX_CHUNKS
+                for count in (self.chunk_count, self.row_count, self.redacted_rows)
+            )
+            and type(self.origins) is tuple
+            and set(map(type, self.origins)) == {str}
+        ):
+            raise damaged(self.file.path, "is not a valid segment")
 
     def column(self, name: str) -> Column:
         if name not in self._columns:

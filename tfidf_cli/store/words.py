@@ -52,6 +52,13 @@ class Words:
         self._plain = CompressedStrings(file, "words.plain")
         self._other = CompressedStrings(file, "words.other")
 
+    def are_shelved(self) -> bool:
+        return len(self._plain.offsets) == len(self._other.offsets) == _SHELVES + 1 and all(
+            len(word) % _SHELVES == length
+            for length in range(_SHELVES)
+            for word in self._plain[length].decode().split()
+        )
+
     def by_kind(self) -> tuple[list[str], list[bytes]]:
         """The plain words, and the others in UTF-8."""
         return self._plain.joined(0, _SHELVES).decode().split(), self._other.joined(0, _SHELVES).split()
