@@ -188,8 +188,9 @@ class Searching(IndexBase):
             raise UnknownDocumentError(f"{path} is a folder.", "Name one document, as `tfidf search` prints it.")
         reasons = (shard.why_absent(path) for shard in self.shards if path and "\0" not in path)
         if reason := next(filter(None, reasons), None):
+            advice = "`tfidf status --skipped` lists all such files." if "skipped" in reason else ""
             raise UnknownDocumentError(
-                f"{path} {reason}.", "`tfidf status --skipped` lists the sources and what was skipped."
+                f"{path} {reason}.", advice or "Change that, or name a document that is indexed."
             )
         raise UnknownDocumentError(
             f"{name} is not in the index.",

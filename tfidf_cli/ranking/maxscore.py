@@ -14,7 +14,8 @@ from tfidf_cli.ranking.ordering import SLACK, Ranked, best, cutoff
 from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.snapshot import Snapshot
 
-Weigh = Callable[[Ints, Ints], Floats]  # (counts, chunks) -> a new array of weights, 0 where the count is 0
+# (counts, chunks) -> a new array of weights, 0 where the count is 0. The counts may have a row for each of some terms.
+Weigh = Callable[[Ints, Ints], Floats]
 
 _LONG_LIST = 10_000  # postings; before scoring more than this in full, it pays to seek a higher threshold
 _PROBED = 300
@@ -25,13 +26,13 @@ _SHORT_LIST = 1000  # scores; among more, it pays to pick out those above the th
 class WeightedList:
     """A term's postings under one scheme. Its weights are kept when the postings are."""
 
-    __slots__ = ("_kept", "_weigh", "ceiling", "cutoffs", "df_factor", "postings")
+    __slots__ = ("_kept", "ceiling", "cutoffs", "df_factor", "postings", "weigh")
 
     def __init__(self, postings: PostingList, weigh: Weigh, df_factor: float, ceiling: float | None) -> None:
         self.postings = postings
         self.df_factor = df_factor
         self.cutoffs: dict[int, float] = {}  # by limit: the weight that so many documents reach
-        self._weigh = weigh
+        self.weigh = weigh
         self._kept: tuple[Ints, Floats] | None = None
         self.ceiling = float(self.arrays()[1].max(initial=0)) if ceiling is None else ceiling  # no weight is higher
 
@@ -39,13 +40,10 @@ class WeightedList:
         if self._kept is not None:
             return self._kept
         chunks, counts = self.postings.arrays()
-        weights = self._weigh(counts, chunks)
+        weights = self.weigh(counts, chunks)
         if self.postings.is_kept:
             self._kept = (self.postings.arrays()[0], self.postings.arena.keep(weights))
         return chunks, weights
-
-    def weights_at(self, chunks: Ints) -> Floats:
-        return self._weigh(self.postings.counts_at(chunks), chunks)
 
 
 ScaledTerm = tuple[WeightedList, float]  # and what its weights are multiplied by in this query
@@ -147,15 +145,21 @@ class _Search:
 
     def _complete(self, chunks: Ints, scores: Floats, done: int) -> tuple[Ints, Floats]:
         """Add the terms that are not yet done, dropping chunks as they fall out of the running."""
-        for position in range(done, len(self._terms)):
-            term, scale = self._terms[position]
-            weights = term.weights_at(chunks)
-            weights *= scale
-            scores += weights
-            if len(chunks) > _FEW + self._limit:
-                self._raise_threshold(chunks, scores)
-                chunks, scores = self._in_the_running(chunks, scores, position + 1)
+        while done < len(self._terms) and len(chunks) > _FEW + self._limit:
+            self._add(self._terms[done : done + 1], chunks, scores)
+            done += 1
+            self._raise_threshold(chunks, scores)
+            chunks, scores = self._in_the_running(chunks, scores, done)
+        if done < len(self._terms):
+            self._add(self._terms[done:], chunks, scores)
         return chunks, scores
+
+    def _add(self, terms: list[ScaledTerm], chunks: Ints, scores: Floats) -> None:
+        counts = [term.postings.counts_at(chunks) for term, _ in terms]
+        weights = terms[0][0].weigh(np.array(counts) if len(counts) > 1 else counts[0][None], chunks)
+        for row, (_, scale) in zip(weights, terms, strict=True):
+            row *= scale
+            scores += row
 
     def _in_the_running(self, chunks: Ints, scores: Floats, done: int) -> tuple[Ints, Floats]:
         kept = (scores >= max(self._threshold - self._remaining[done], 0)).nonzero()[0]

@@ -70,8 +70,10 @@ class SumOfTerms(Ranker):
         return [self._weighted(term).df_factor * weight for term, weight in weights]
 
     def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
-        rarest_first = sorted(zip(plan.terms, self.scales(plan), strict=True), key=_rarity)
-        terms = [(self._weighted(term), scale) for term, scale in rarest_first]
+        terms = []
+        for term, query_weight in sorted(zip(plan.terms, self.query_weights(plan), strict=True), key=_rarity):
+            weighted = self._weighted(term)
+            terms.append((weighted, weighted.df_factor * query_weight))
         return top(self.snapshot, terms, allowed, limit, per_document)
 
     def _weighted(self, term: QueryTerm) -> WeightedList:

@@ -183,10 +183,10 @@ class Snapshot:
 
     def id_of(self, row: int) -> str:
         position = bisect_right(self.row_bases, row) - 1
-        segment, _, home, _ = self.members[position]
-        number = row - self.row_bases[position]
+        member, number = self.members[position], row - self.row_bases[position]
+        segment = member.segment
         name = segment.name_of(number)
-        return self._file_id(home, name) if segment.is_file(number) else name
+        return self._file_id(member.home, name) if FILE in segment.origins and segment.is_file(number) else name
 
     def document(self, row: int) -> Document:
         home, stored = self._row_member(row).home, self.row(row)
