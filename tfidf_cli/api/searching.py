@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast, overload
 
 from tfidf_cli.api.arguments import PathLike, require_job_count
 from tfidf_cli.api.base import IndexBase
@@ -15,6 +15,7 @@ from tfidf_cli.search.searcher import Searcher
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from tfidf_cli.api.shares import SharedSearcher
     from tfidf_cli.search.documents import Line, Target
     from tfidf_cli.search.explain import Explanation, Profile
 
@@ -132,9 +133,22 @@ class Searching(IndexBase):
         from tfidf_cli.search.explain import explain_query, explain_weights
 
         searcher, target = self.locate(doc)
+        # Under local statistics, the numbers are those of the shard that holds the document.
+        is_local = self.stats == "local" and len(self.shards) > 1
+        shares = cast("SharedSearcher", searcher).shares if is_local else None
         if query is None:
+            if shares:
+                shard = shares.shard_of_row(target.document)
+                searcher = shares.alone[shard]
+                target = target._replace(document=target.document - shares.row_bases[shard])
             return explain_weights(searcher, target, scheme, limit)
-        return explain_query(searcher, target, query, scheme, search_options(limit, filters))
+        explanation = explain_query(searcher, target, query, scheme, search_options(limit, filters))
+        if not shares:
+            return explanation
+        hit = explanation.hit
+        context = shares.by_itself(shares.shard_of(hit.chunk), hit.context.plan, hit.context.scheme)
+        # The other notes set a term's df against the N of the whole.
+        return explanation._replace(constants=context.ranker.constants(), notes=explanation.results.notes)
 
     def show(self, doc: PathLike, context: int = 0) -> "Iterator[Line]":
         """The indexed lines of `PATH`, `PATH:START-END`, or `PATH:LINE` with `context` lines either side."""
