@@ -14,6 +14,7 @@ MAX_DOCUMENT_BYTES = 512 << 20  # for formats that are parsed in memory
 # Prose packs to a third of its size and logs to a twentieth; only a bomb gets near deflate's best of 1,032 to 1.
 MAX_PACKING_RATIO = 200
 ALWAYS_UNPACKED_BYTES = 64 << 20
+_GZIP_READ_AHEAD = 128 << 10  # from Python 3.12 on
 
 # Without O_NONBLOCK, opening a FIFO waits for a writer.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOCTTY", 0) | getattr(os, "O_BINARY", 0)
@@ -82,7 +83,8 @@ def unpacked_blocks(packed: BinaryIO) -> Iterator[bytes]:
             while block := unpacked.read(BLOCK_BYTES):
                 refuse_bomb(unpacked.tell(), packed.tell())
                 held.append(block)
-                if unpacked.tell() <= packed.tell() * MAX_PACKING_RATIO / 2 or unpacked.tell() > ALWAYS_UNPACKED_BYTES:
+                surely_used = packed.tell() - _GZIP_READ_AHEAD
+                if unpacked.tell() <= surely_used * MAX_PACKING_RATIO / 2 or unpacked.tell() > ALWAYS_UNPACKED_BYTES:
                     yield from held
                     held.clear()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
