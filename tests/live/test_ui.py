@@ -115,8 +115,11 @@ def test_enter_opens_the_editor_at_the_line(project, tmp_path, monkeypatch):
         await until(lambda: log.exists() and log.read_text())
         assert json.loads(log.read_text()) == ["+5", str(project.path / "auth.md")]
         monkeypatch.setenv("EDITOR", "no-such-editor")
+        told = []
+        monkeypatch.setattr(app, "notify", lambda message, **_: told.append(message))
         await pilot.press("enter")
-        await until(lambda: "Can't run no-such-editor" in text_of(app, "status"))
+        await until(lambda: told)
+        assert "Can't run no-such-editor" in told[0]
 
     drive(project.index(FILES), scenario, "idl")
 

@@ -21,7 +21,7 @@ from tfidf_cli.render.hits import breakdown_lines
 from tfidf_cli.render.numbers import score_text
 from tfidf_cli.render.styled import BAD, FAINT, Line, Span, shortened, span
 from tfidf_cli.render.terminal import rich_text
-from tfidf_cli.render.text import counted
+from tfidf_cli.render.text import counted, visible
 from tfidf_cli.search.hits import Hit
 from tfidf_cli.ui import panes
 from tfidf_cli.ui.editor import editor_command
@@ -130,7 +130,8 @@ class SearchApp(App[None]):
             except OSError as error:
                 failure = f"Can't run {error.filename}: {error.strerror}. Set EDITOR."
         if failure:
-            self._say([span(failure, BAD)])
+            # Not on the status line, which the next refresh would overwrite.
+            self.notify(visible(failure), severity="error", timeout=10, markup=False)
 
     @work(exclusive=True, group="search")
     async def _search(self, keep_selection: bool = False) -> None:
