@@ -131,6 +131,19 @@ def test_skewed_corpora_in_which_most_chunks_are_pruned(chance, count, size, seg
     check_random_corpus(chance, count, WORDS, size, segments, schemes)
 
 
+@settings(max_examples=settings().max_examples // 3)
+@given(SEEDS, st.integers(100, 300), st.sampled_from([None, 20]), st.integers(1, 4), st.lists(SCHEMES, min_size=12))
+def test_the_shortcuts_of_a_large_index_scaled_down(chance, count, size, segments, schemes):
+    """Probing, pruning between lookups, kept weights, the arena, and letting the caches go."""
+    with (
+        mock.patch.multiple("tfidf_cli.ranking.maxscore", _LONG_LIST=20, _PROBED=6, _FEW=3, _SHORT_LIST=10),
+        mock.patch.multiple("tfidf_cli.store.posting_list", _SHORT=5, _USES_TO_KEEP=2),
+        mock.patch.multiple("tfidf_cli.store.arena", _PAGE=64, _BEFORE_BLOCKS=0, _BLOCK=4096),
+        mock.patch("tfidf_cli.store.snapshot._CACHE_BYTES", 100_000),
+    ):
+        check_random_corpus(chance, count, WORDS, size, segments, schemes)
+
+
 def test_all_3600_combinations(tmp_path):
     texts = ["a a a b c", "a b b d ж", "a e e e e f", "a c g", "a h h c", "a", " ", "a i j k l m"]
     index, oracle = build(tmp_path, [{f"d{number}": text for number, text in enumerate(texts)}])
