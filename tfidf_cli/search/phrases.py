@@ -1,6 +1,5 @@
 """Finding phrases without stored positions: the sketches rule out most chunks, and the text settles the rest."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -60,8 +59,10 @@ class PhraseFinder:
         if len(unscanned) > _FIRST_SCAN:
             from concurrent.futures import ThreadPoolExecutor
 
+            from tfidf_cli.children import default_count
+
             # Nearly all the time goes to unpacking and comparing, which other threads can do meanwhile.
-            with ThreadPoolExecutor(os.cpu_count()) as threads:
+            with ThreadPoolExecutor(default_count()) as threads:
                 list(threads.map(self._scan, *zip(*scans, strict=True)))
         else:
             for scan in scans:

@@ -13,12 +13,12 @@ import numpy as np
 from xxhash import xxh3_64
 
 from tfidf_cli.arrays import Ints
+from tfidf_cli.children import default_count
 from tfidf_cli.semantic.locating import POOLING, PROMPTS, TOKENIZER, ModelError, weights_in
 from tfidf_cli.store.vectors import MAX_PASSAGE
 
 MAX_TOKENS = 256
 _RECIPE = b"1"  # changes whenever the same chunk and model files would give another vector
-_MOST_THREADS = 16
 # Each character of an underline or a table's border would use up a token.
 _RULE = re.compile(r"([^\w\s])(?:\s*\1){2,}")
 
@@ -65,7 +65,7 @@ class Model:
     def passage_vectors(self, passages: list[bytes], threads: int | None = None) -> Ints:
         """A row for each passage. One that repeats is embedded once."""
         texts = {passage: self._passage_prompt + passage.decode(errors="ignore") for passage in passages}
-        with ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(threads or default_count()) as pool:
             vectors = dict(zip(texts, pool.map(self._vector, texts.values()), strict=True))
         return np.stack([vectors[passage] for passage in passages])
 
