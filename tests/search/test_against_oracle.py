@@ -134,11 +134,13 @@ def test_skewed_corpora_in_which_most_chunks_are_pruned(chance, count, size, seg
 @settings(max_examples=settings().max_examples // 3)
 @given(SEEDS, st.integers(100, 300), st.sampled_from([None, 20]), st.integers(1, 4), st.lists(SCHEMES, min_size=12))
 def test_the_shortcuts_of_a_large_index_scaled_down(chance, count, size, segments, schemes):
-    """Probing, pruning between lookups, kept weights, the arena, and letting the caches go."""
+    """A grid of many rows, capped levels, lookups in parts, kept lists, the arena, and letting the caches go."""
     with (
-        mock.patch.multiple("tfidf_cli.ranking.maxscore", _LONG_LIST=20, _PROBED=6, _FEW=3, _SHORT_LIST=10),
+        mock.patch.multiple("tfidf_cli.ranking.top", _FEW_POSTINGS=8, _FEWEST_COLUMNS=16, _MOST_COUNTS=50),
         mock.patch.multiple("tfidf_cli.store.posting_list", _SHORT=5, _USES_TO_KEEP=2),
-        mock.patch.multiple("tfidf_cli.store.arena", _PAGE=64, _BEFORE_BLOCKS=0, _BLOCK=4096),
+        mock.patch.multiple("tfidf_cli.store.arena", _FEW=8, _HUGE_PAGE=64, _BEFORE_BLOCKS=0, _BLOCK=4096),
+        mock.patch("tfidf_cli.ranking.top.TOP_LEVEL", 300),
+        mock.patch("tfidf_cli.ranking.levels.TOP_LEVEL", 300),
         mock.patch("tfidf_cli.store.snapshot._CACHE_BYTES", 100_000),
     ):
         check_random_corpus(chance, count, WORDS, size, segments, schemes)

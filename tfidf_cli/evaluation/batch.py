@@ -14,11 +14,8 @@ from tfidf_cli.study.vectors import in_tie_order
 
 
 class _Query(NamedTuple):
-    """Its terms go rarest first, which is the order in which a search adds them up."""
-
     plan: Plan
-    in_plan: Ints  # each term's position there
-    terms: Ints  # and among the batch's terms
+    terms: Ints  # the position of each among the batch's terms
     runs: list[slice]  # of the batch's postings
     sizes: Ints
 
@@ -29,7 +26,7 @@ class Batch:
     def __init__(self, snapshot: Snapshot, plans: list[Plan]) -> None:
         terms = sorted({(term.doc_freq, term.key) for plan in plans for term in plan.terms})
         lists = [snapshot.postings(key).arrays() for _, key in terms]
-        self._doc_freqs = [doc_freq for doc_freq, _ in terms]
+        self._doc_freqs = np.array([doc_freq for doc_freq, _ in terms], np.intp)
         self._chunks = joined([chunks for chunks, _ in lists])
         self._counts = joined([counts for _, counts in lists], np.uint32)
         sizes = np.array([len(chunks) for chunks, _ in lists], np.intp)
@@ -37,9 +34,8 @@ class Batch:
         self._queries = []
         for plan in plans:
             own = np.array([numbers[term.key] for term in plan.terms], np.intp)
-            order = own.argsort()
-            runs = [slice(offsets[term], offsets[term + 1]) for term in own[order].tolist()]
-            self._queries.append(_Query(plan, order, own[order], runs, sizes[own[order]]))
+            runs = [slice(offsets[term], offsets[term + 1]) for term in own.tolist()]
+            self._queries.append(_Query(plan, own, runs, sizes[own]))
 
         # Scores are summed by a chunk's place in the order of ties, where each document's chunks are adjacent.
         ordered = in_tie_order(snapshot)
@@ -54,13 +50,14 @@ class Batch:
     def rank(self, ranker: SumOfTerms, depth: int) -> Iterator[Ints]:
         """For each plan, the numbers of its best `depth` documents."""
         weights, df_factors = ranker.weigh(self._counts, self._chunks), ranker.df_factors(self._doc_freqs)
-        for plan, in_plan, terms, runs, sizes in self._queries:
+        for plan, terms, runs, sizes in self._queries:
             if not runs:
                 yield self._documents[:0]
                 continue
             places = np.concatenate([self._places[run] for run in runs])
             products = np.concatenate([weights[run] for run in runs])
-            products *= (df_factors[terms] * np.array(ranker.query_weights(plan))[in_plan]).repeat(sizes)
+            query_weights, shared_factor = ranker.query_weights(plan)
+            products *= (df_factors[terms] * np.array(query_weights) * shared_factor).repeat(sizes)
             # A chunk with a query term is listed even at a score of 0, and one with none is not.
             scores = np.full(self._place_count, -1.0)
             scores[places] = 0

@@ -17,7 +17,7 @@ from tfidf_cli.store.strings import CompressedWriter, compressed_columns, plain_
 # A batch's arrays stay in the processor's cache, and its chunk and term numbers usually pack into 32 bits.
 _BATCH_BYTES = 2 << 20
 _BATCH_CHUNKS = 2000
-_SKETCH_LEVEL = -2  # zstd's levels below 0 unpack twice as fast, and a rare phrase unpacks nearly every sketch
+_SKETCH_LEVEL = -1  # zstd's levels below 0 unpack twice as fast, and a rare phrase unpacks nearly every sketch
 # These bound a worker's memory.
 MAX_TEXT_BYTES = 96 << 20
 _MAX_POSTINGS = 10_000_000
@@ -37,7 +37,7 @@ class SegmentBuilder:
         self._titles: dict[int, bytes] = {}  # by the document's first chunk
         self._shapes: list[Shapes] = []
         self._texts = CompressedWriter()
-        self._sketches = CompressedWriter(_SKETCH_LEVEL)
+        self._sketches = CompressedWriter(_SKETCH_LEVEL, shortest_match=4)  # a byte is a whole word
         self._batch: list[bytes] = []
         self._batch_bytes = 0
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfidf_cli.arrays import Ints
 from tfidf_cli.errors import DamagedIndexError, IndexVersionError
 from tfidf_cli.store.catalog import Catalog, read_catalog
 from tfidf_cli.store.columns import ColumnFile
 from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, damaged
 from tfidf_cli.store.manifest import Manifest, read_manifest
-from tfidf_cli.store.postings import BODY, FIELDS
+from tfidf_cli.store.postings import BODY, FIELDS, buckets_of
 from tfidf_cli.store.segment import Segment, decode_name
 from tfidf_cli.store.strings import CompressedStrings
 
@@ -97,7 +98,7 @@ def _misshapen(segment: Segment) -> Iterator[str]:
         values, (owner, _, rest) = segment.array(name), name.partition(".")
         is_bytes = name == "row.name" or name.endswith(".blocks")
         are_bounds = name == "row.chunks" or name.endswith(".offsets")
-        width = 1 if is_bytes else 8 if rest in ("key", "keys") else values.itemsize
+        width = 1 if is_bytes else 8 if rest in ("key", "terms") else values.itemsize
         if values.dtype != f"u{width}":
             yield f"has {name} of the wrong type"
         if are_bounds and (values[0] or (values[1:] < values[:-1]).any()):
@@ -113,11 +114,15 @@ def _misshapen(segment: Segment) -> Iterator[str]:
         yield "has words on the wrong shelves"
 
 
+def _buckets_agree(segment: Segment, field: str, keys: Ints, offsets: Ints) -> bool:
+    return np.array_equal(segment.array(f"{field}.buckets"), buckets_of(keys, offsets))
+
+
 def _inconsistencies(segment: Segment) -> Iterator[str]:
     count = segment.chunk_count
     for field in FIELDS:
         keys, offsets, chunks, counts = segment.postings(field).whole()
-        if (keys[1:] <= keys[:-1]).any():
+        if (keys[1:] <= keys[:-1]).any() or not _buckets_agree(segment, field, keys, offsets):
             yield f"has its {field} terms out of order"
         if (
             len(offsets) != len(keys) + 1

@@ -16,8 +16,6 @@ _TINY = 1e-300  # with k1 = 0, an absent term would otherwise weigh 0 / 0
 
 
 class BM25Ranker(SumOfTerms):
-    ceiling = 1.0
-
     def __init__(self, model: bm25.BM25, snapshot: Snapshot, statistics: Statistics) -> None:
         super().__init__(snapshot, statistics)
         self._model = model
@@ -28,12 +26,12 @@ class BM25Ranker(SumOfTerms):
         half_points = self._model.half_point(self.snapshot.column("chunk.length"), self._mean_length or 1)
         return np.maximum(half_points, _TINY, out=half_points)
 
-    def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
-        idf: Floats = bm25.idf(self.statistics.chunk_count, np.asarray(doc_freqs, float)[()])
+    def df_factors(self, doc_freqs: float | Ints) -> Floats:
+        idf: Floats = bm25.idf(self.statistics.chunk_count, doc_freqs)
         return idf
 
-    def query_weights(self, plan: Plan) -> list[int]:
-        return [term.times for term in plan.terms]
+    def query_weights(self, plan: Plan) -> tuple[list[int], float]:
+        return [term.times for term in plan.terms], 1.0
 
     def weigh(self, counts: Ints, chunks: Ints) -> Floats:
         return bm25.saturation(counts.astype(np.float64), self._half_points.take(chunks))
@@ -41,7 +39,7 @@ class BM25Ranker(SumOfTerms):
     def parts(self, plan: Plan, chunk: int, counts: list[int]) -> list[Part]:
         inputs = (("dl", self.snapshot.value("chunk.length", chunk)),)
         parts = []
-        idfs = self.df_factors([term.doc_freq for term in plan.terms]).tolist()
+        idfs = self.df_factors(np.array([term.doc_freq for term in plan.terms])).tolist()
         for term, idf, weight in zip(plan.terms, idfs, self.weights_in(chunk, counts), strict=True):
             factors = (Factor("idf", bm25.IDF_FORMULA, idf), Factor("tf", bm25.TF_FORMULA, weight))
             typed = (Factor("tf", "the times that it was typed", term.times),)

@@ -11,15 +11,15 @@ Ranked = list[tuple[float, int]]  # score and chunk, best first
 
 # Pruning keeps whatever comes this close to the threshold, so that rounding errors can't cost a tie.
 SLACK = 1 - 1e-9
-_DROPPED_BITS = 12
+_SPLITTER = np.array(2.0**12 + 1)
 _MANY_TIES = 30  # with a tie among one row in this many, it pays to decode every id
 
 
 def rounded(scores: Floats) -> Floats:
     """To 40 bits, so that scores that are equal on paper tie although they were summed differently."""
-    bits = scores.view(np.int64) + (1 << _DROPPED_BITS - 1)
-    bits &= -1 << _DROPPED_BITS
-    return bits.view(np.float64)
+    spread = scores * _SPLITTER  # Veltkamp's splitting
+    high: Floats = spread - (spread - scores)
+    return high
 
 
 def cutoff(snapshot: Snapshot, chunks: Ints, scores: Floats, limit: int) -> float:
@@ -47,26 +47,24 @@ def cutoff(snapshot: Snapshot, chunks: Ints, scores: Floats, limit: int) -> floa
 
 def best(snapshot: Snapshot, chunks: Ints, scores: Floats, limit: int, per_document: int) -> Ranked:
     """The first `limit` of these distinct chunks, in the order of results."""
-    if len(scores) > 4 * limit:
+    if len(scores) > 16 * limit:
         kept = (scores >= cutoff(snapshot, chunks, scores, limit) * SLACK).nonzero()[0]
         chunks, scores = chunks[kept], scores[kept]
     scores = rounded(scores)
-    if snapshot.is_unchunked or per_document >= limit:
-        order = (-scores).argsort()
-    else:
-        order = _best_of_each_document(snapshot, chunks, scores, per_document)
-        order = order[(-scores[order]).argsort()]
-    values = scores.take(order).tolist()
-    ranked: Ranked = list(zip(values, chunks.take(order).tolist(), strict=True))
-    if len(set(values[: limit + 1])) < len(values[: limit + 1]):
-        start = 0
-        for _, group in groupby(values):
-            stop = start + len(list(group))
+    if not snapshot.is_unchunked and per_document < limit:
+        kept = _best_of_each_document(snapshot, chunks, scores, per_document)
+        chunks, scores = chunks.take(kept), scores.take(kept)
+    order = scores.argsort()[::-1]
+    values, numbers = scores.take(order).tolist(), chunks.take(order).tolist()
+    if len(set(values[: limit + 1])) <= limit:
+        stop = 0
+        for _, tied in groupby(values):
+            start, stop = stop, stop + len(list(tied))
             if stop - start > 1:
-                ranked[start:stop] = _by_place(snapshot, ranked[start:stop])
-            if (start := stop) >= limit:
+                numbers[start:stop] = _by_place(snapshot, numbers[start:stop])
+            if stop >= limit:
                 break
-    return ranked[:limit]
+    return list(zip(values[:limit], numbers, strict=False))
 
 
 def _best_of_each_document(snapshot: Snapshot, chunks: Ints, scores: Floats, per_document: int) -> Ints:
@@ -79,14 +77,14 @@ def _best_of_each_document(snapshot: Snapshot, chunks: Ints, scores: Floats, per
     return kept
 
 
-def _by_place(snapshot: Snapshot, tied: Ranked) -> Ranked:
+def _by_place(snapshot: Snapshot, tied: list[int]) -> list[int]:
     id_of = snapshot.ids.__getitem__ if len(tied) * _MANY_TIES > snapshot.row_slots else snapshot.id_of
     if snapshot.is_unchunked:
-        return sorted(tied, key=lambda scored: id_of(scored[1]))
+        return sorted(tied, key=id_of)
     parts = snapshot.column("row.part").data
 
-    def place(scored: tuple[float, int]) -> tuple[str, int, int]:
-        row = snapshot.row_of(scored[1])
-        return id_of(row), parts[row], scored[1]
+    def place(chunk: int) -> tuple[str, int, int]:
+        row = snapshot.row_of(chunk)
+        return id_of(row), parts[row], chunk
 
     return sorted(tied, key=place)

@@ -2,16 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from tfidf_cli.arrays import Floats, Ints, Mask
-from tfidf_cli.ranking.maxscore import WeightedList, top
+from tfidf_cli.ranking.levels import ScoredTerm
 from tfidf_cli.ranking.ordering import Ranked
 from tfidf_cli.ranking.plan import Plan, QueryTerm
 from tfidf_cli.ranking.statistics import Statistics
+from tfidf_cli.ranking.top import top
 from tfidf_cli.scoring.factor import Part, TermScore
+from tfidf_cli.store.posting_list import DENSE_SHARE
 from tfidf_cli.store.snapshot import Snapshot
+
+_STEPS = 28  # in a high score of the rarest term that is dense
+_TERM_BYTES = 600  # of the objects, besides the arrays' data
 
 
 class Ranker(ABC):
@@ -47,14 +53,13 @@ class Ranker(ABC):
 class SumOfTerms(Ranker):
     """A scheme in which a term adds a factor of its own times a weight of its count in the chunk."""
 
-    ceiling: float | None = None  # no weight is higher; None if that takes a look at the term's postings
-
     @abstractmethod
-    def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
+    def df_factors(self, doc_freqs: float | Ints) -> Floats:
         """The share of a term's weight in a chunk that comes from its df."""
 
     @abstractmethod
-    def query_weights(self, plan: Plan) -> Sequence[float]: ...
+    def query_weights(self, plan: Plan) -> tuple[Sequence[float], float]:
+        """Each term's own factor, and a positive one that they all share."""
 
     @abstractmethod
     def weigh(self, counts: Ints, chunks: Ints) -> Floats:
@@ -64,25 +69,31 @@ class SumOfTerms(Ranker):
     def parts(self, plan: Plan, chunk: int, counts: list[int]) -> list[Part]:
         """The arithmetic for each term, given its count in the chunk."""
 
-    def scales(self, plan: Plan) -> list[float]:
-        """What each term's weights are multiplied by."""
-        weights = zip(plan.terms, self.query_weights(plan), strict=True)
-        return [self._weighted(term).df_factor * weight for term, weight in weights]
-
     def rank(self, plan: Plan, allowed: Mask | None, limit: int, per_document: int) -> Ranked:
-        terms = []
-        for term, query_weight in sorted(zip(plan.terms, self.query_weights(plan), strict=True), key=_rarity):
-            weighted = self._weighted(term)
-            terms.append((weighted, weighted.df_factor * query_weight))
-        return top(self.snapshot, terms, allowed, limit, per_document)
+        snapshot, terms = self.snapshot, []
+        query_weights, shared_factor = self.query_weights(plan)
+        for term, query_weight in zip(plan.terms, query_weights, strict=True):
+            postings = snapshot.postings(term.key)
+            scored = postings.derived.get((self, query_weight))
+            if scored is None:
+                scale = float(self.df_factors(float(term.doc_freq))) * query_weight
+                scored = postings.derived[self, query_weight] = ScoredTerm(postings, scale)
+                snapshot.charge(_TERM_BYTES)
+            if postings.doc_freq:  # on a shard it may not
+                terms.append(scored)
+        if not terms:
+            return []
+        return top(snapshot, terms, self.weigh, shared_factor, self._step, allowed, limit, per_document)
 
-    def _weighted(self, term: QueryTerm) -> WeightedList:
-        postings = self.snapshot.postings(term.key)
-        weighted: WeightedList | None = postings.derived.get(self)
-        if weighted is None:
-            df_factor = float(self.df_factors(float(term.doc_freq)))
-            weighted = postings.derived[self] = WeightedList(postings, self.weigh, df_factor, self.ceiling)
-        return weighted
+    @cached_property
+    def _step(self) -> float:
+        """Any size gives the same results. With this one, the levels of several common terms add up within a byte."""
+        slots, doc_freq = self.snapshot.chunk_slots, self.statistics.chunk_count // DENSE_SHARE + 1
+        (query_weight,), _ = self.query_weights(Plan("x", (QueryTerm("x", "x", 0, 1, doc_freq),)))
+        sample = np.arange(0, slots, slots // 256 + 1)
+        weights = np.sort(self.weigh(np.full(len(sample), 3), sample))
+        high_score = float(self.df_factors(float(doc_freq))) * query_weight * float(weights[len(sample) * 15 // 16])
+        return high_score / _STEPS or 1.0
 
     def breakdown(self, plan: Plan, chunk: int, rescored: bool) -> list[TermScore]:
         counts = [self.snapshot.postings(term.key).count_at(chunk) for term in plan.terms]
@@ -94,7 +105,3 @@ class SumOfTerms(Ranker):
     def weights_in(self, chunk: int, counts: list[int]) -> list[float]:
         weights: list[float] = self.weigh(np.array(counts), np.full(len(counts), chunk)).tolist()
         return weights
-
-
-def _rarity(weighted: tuple[QueryTerm, float]) -> tuple[int, int]:
-    return weighted[0].doc_freq, weighted[0].key

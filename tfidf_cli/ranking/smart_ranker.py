@@ -44,13 +44,13 @@ class SmartRanker(SumOfTerms):
         reciprocals: Floats = reciprocal(self.normalizers * side.tf_letter.divisor(side, self._vectors(slice(None))))
         return reciprocals
 
-    def df_factors(self, doc_freqs: float | list[int] | Ints) -> Floats:
+    def df_factors(self, doc_freqs: float | Ints) -> Floats:
         factors: Floats = self.model.document.df_factor(self.statistics.chunk_count, np.asarray(doc_freqs, float)[()])
         return factors
 
-    def query_weights(self, plan: Plan) -> list[float]:
-        weights: list[float] = self._query(plan).weights.tolist()
-        return weights
+    def query_weights(self, plan: Plan) -> tuple[list[float], float]:
+        query = self._query(plan)
+        return query.products.tolist(), 1 / (query.normalizer or 1.0)  # it is 0 only if the products all are
 
     def weigh(self, counts: Ints, chunks: Ints) -> Floats:
         weights = count_parts(self.model.document, counts, self._vectors(chunks))
@@ -60,7 +60,7 @@ class SmartRanker(SumOfTerms):
     def parts(self, plan: Plan, chunk: int, counts: list[int]) -> list[Part]:
         side, query = self.model.document, self._query(plan)
         tf_values = tf_factors(side, np.array(counts), self._vectors(np.full(len(counts), chunk))).tolist()
-        df_values = self.df_factors([term.doc_freq for term in plan.terms]).tolist()
+        df_values = self.df_factors(np.array([term.doc_freq for term in plan.terms])).tolist()
         normalizer, inputs = self._normalizer_of(chunk)
         parts = []
         for position, weight in enumerate(self.weights_in(chunk, counts)):

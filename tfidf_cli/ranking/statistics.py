@@ -53,8 +53,9 @@ class Statistics:
         keys, counts = [], []
         for member, live in zip(self.snapshot.members, self.snapshot.live_by_member, strict=True):
             postings = member.segment.postings(BODY)
-            keys.append(postings.keys.whole())
-            counts.append(_live_doc_freqs(postings, live))
+            own_keys, offsets = postings.dictionary()
+            keys.append(own_keys)
+            counts.append(_live_doc_freqs(postings, offsets, live))
         all_keys = joined(keys, np.uint64)
         order = all_keys.argsort(kind="stable")  # merges the sorted runs
         all_keys = all_keys[order]
@@ -80,12 +81,9 @@ class Statistics:
         return float(total) / max(self.chunk_count, 1)
 
 
-def _live_doc_freqs(postings: Postings, live: Mask | None) -> Ints:
-    offsets = postings.offsets.whole()
+def _live_doc_freqs(postings: Postings, offsets: Ints, live: Mask | None) -> Ints:
     doc_freqs = np.diff(offsets).astype(np.int32)
     if live is not None:
         dead = (~live).take(postings.chunks.whole()).nonzero()[0]
-        doc_freqs -= np.bincount(
-            offsets.searchsorted(dead.astype(offsets.dtype), "right") - 1, minlength=len(doc_freqs)
-        )
+        doc_freqs -= np.bincount(offsets.searchsorted(dead, "right") - 1, minlength=len(doc_freqs))
     return doc_freqs

@@ -1,6 +1,6 @@
 """BM25 in Lucene's form: no (k1 + 1) factor, and an idf that stays positive."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,9 @@ IDF_FORMULA = "ln(1 + (N - df + 0.5) / (df + 0.5))"
 TF_FORMULA = "tf / (tf + k1 * (1 - b + b * dl / avgdl))"
 
 
-def idf(chunk_count: int, doc_freq: Numbers) -> Numbers:
-    value: Numbers = np.log1p((chunk_count - doc_freq + 0.5) / (doc_freq + 0.5))
-    return value
+def idf(chunk_count: int, doc_freq: Any) -> Any:
+    """Of a number, or of each in an array."""
+    return np.log1p((chunk_count - doc_freq + 0.5) / (doc_freq + 0.5))
 
 
 def saturation(tf: Numbers, half_point: Numbers) -> Numbers:

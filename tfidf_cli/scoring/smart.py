@@ -148,10 +148,10 @@ class TermCounts:
         self.max_tf, self.length, self.distinct, self.size = max(tf), float(sum(tf)), len(tf), float(size)
         self.tf_factors = weighting.tf_factor(np.array(tf, float), self)
         self.df_factors = weighting.df_factor(chunk_count, np.array(doc_freq, float))
-        self._products = self.tf_factors * self.df_factors
+        self.products = self.tf_factors * self.df_factors
         self.normalizer = float(weighting.normalizer(self))
-        self.weights = self._products * reciprocal(self.normalizer)
+        self.weights = self.products * reciprocal(self.normalizer)
 
     @property
     def euclidean(self) -> float:
-        return float(np.sqrt(self._products @ self._products))
+        return float(np.sqrt(self.products @ self.products))

@@ -191,7 +191,7 @@ def explain_weights(searcher: Searcher, target: Target, scheme: str | None, limi
     heaviest: dict[int, WeightedTerm] = {}
     places = list(postings)
     weights = ranker.weigh(np.fromiter(postings.values(), np.intp), np.array([chunk for _, chunk in places], np.intp))
-    weights *= ranker.df_factors([doc_freq[key] for key, _ in places])
+    weights *= ranker.df_factors(np.array([doc_freq[key] for key, _ in places]))
     for position in (-weights).argsort(kind="stable").tolist():
         key, chunk = places[position]
         if len(heaviest) == limit:

@@ -143,7 +143,7 @@ class ColumnFile:
 class Column:
     """An array in a file."""
 
-    __slots__ = ("_array", "_find_unverified", "_offset", "_verify", "_width", "unverified")
+    __slots__ = ("_array", "_find_unverified", "_offset", "_verify", "_view", "_width")
 
     def __init__(self, file: ColumnFile, array: Ints, offset: int) -> None:
         self._verify = file.verify
@@ -151,7 +151,7 @@ class Column:
         self._array = array
         self._offset = offset
         self._width = array.itemsize
-        self.unverified = array.data  # for a binary search, whose outcome the caller then verifies
+        self._view = array.data
 
     def __len__(self) -> int:
         return len(self._array)
@@ -165,13 +165,16 @@ class Column:
             self._verify(first, last)
         return self._array[start:stop]
 
+    def view(self, start: int, stop: int) -> memoryview:
+        """Like `slice`, for a few items that are wanted as plain integers or bytes."""
+        first, last = self._offset + start * self._width, self._offset + stop * self._width
+        if self._find_unverified(1, first >> _BLOCK_BITS, (last + _BLOCK - 1) >> _BLOCK_BITS) >= 0:
+            self._verify(first, last)
+        return self._view[start:stop]
+
     def item(self, position: int) -> int:
-        offset = self._offset + position * self._width
-        self._verify(offset, offset + self._width)
-        return self.unverified[position]
+        return self.view(position, position + 1)[0]
 
     def pair(self, position: int) -> memoryview:
         """This item and the next: in a column of offsets, where a run starts and stops."""
-        offset = self._offset + position * self._width
-        self._verify(offset, offset + 2 * self._width)
-        return self.unverified[position : position + 2]
+        return self.view(position, position + 2)

@@ -8,34 +8,31 @@ import numpy as np
 from tfidf_cli.arrays import Ints
 from tfidf_cli.store.arena import Arena
 
-# Looking a chunk up by bisection costs about as much as spreading this many postings into a table.
-_BISECTION_COST = 24
-_SHORT = 300  # postings
+DENSE_SHARE = 8  # a term in one of this many chunks gets a place for every chunk, which needs no indexing
+_SHORT = 200  # postings
+_INT32 = np.dtype(np.int32)
 _USES_TO_KEEP = 4
-_BYTE = np.dtype(np.uint8)
 
 
 class PostingList:
     """Only the form that a query asks for is built from the segments' own arrays.
 
-    Fresh memory costs several times what building does, so a form is kept only once its rebuilding has cost as much.
+    Fresh memory costs several times what joining them does, so `arrays` are kept only once they have been reused. The
+    compact form takes half as much, and is kept from the first.
     """
 
-    __slots__ = ("_joined", "_slots", "_spent_on_tables", "_table", "_uses", "arena", "derived", "doc_freq", "runs")
+    __slots__ = ("_arena", "_counts", "_joined", "_slots", "_uses", "compact_chunks", "derived", "doc_freq", "runs")
 
     def __init__(self, runs: list[tuple[int, Ints, Ints]], doc_freq: int, slots: int, arena: Arena) -> None:
         self.runs = runs  # for each segment: the number of its first chunk, and its own chunk numbers and counts
         self.doc_freq = doc_freq
-        self.arena = arena
         self.derived: dict[object, Any] = {}  # what rankers have worked out from it, to be let go with it
+        self.compact_chunks: Ints | None = None  # those that compact values go with; None if they go with every chunk
+        self._counts: Ints | None = None  # in the compact form
         self._slots = slots
+        self._arena = arena
         self._joined: tuple[Ints, Ints] | None = None
-        self._table: Ints | None = None
-        self._uses = self._spent_on_tables = 0
-
-    @property
-    def is_kept(self) -> bool:
-        return self._joined is not None
+        self._uses = 0
 
     def arrays(self) -> tuple[Ints, Ints]:
         """The chunks that hold the term, ascending, and its count in each."""
@@ -45,20 +42,32 @@ class PostingList:
             return np.zeros(0, np.intp), np.zeros(0, np.uint8)
         bases, local, counts = zip(*self.runs, strict=True)
         chunks = np.concatenate(local, dtype=np.intp)
-        if self.doc_freq < _SHORT * len(bases) and len(bases) > 2:
-            chunks += np.array(bases).repeat(list(map(len, local)))
-        else:
-            start = 0
-            for base, run in zip(bases, local, strict=True):
-                stop = start + len(run)
-                if base:
-                    chunks[start:stop] += base
-                start = stop
+        stop = 0
+        for base, run in zip(bases, local, strict=True):
+            start, stop = stop, stop + len(run)
+            if base:
+                run = chunks[start:stop]
+                run += base
         joined = (chunks, np.concatenate(counts))
         self._uses += 1
         if self._uses == _USES_TO_KEEP or self.doc_freq < _SHORT:
-            self._joined = (self.arena.keep(chunks), joined[1])
+            self._joined = (self._arena.keep(chunks), self._arena.keep(joined[1]))
         return joined
+
+    def compact(self, chunks: Ints, counts: Ints, values: Ints) -> Ints:
+        """Keep a value for each posting, in the compact form. `chunks` and `counts` are those of `arrays`."""
+        if self._counts is None:
+            if self.doc_freq * DENSE_SHARE <= self._slots:
+                self.compact_chunks = self._arena.keep(chunks, _INT32)
+            self._counts = self._laid_out(chunks, counts)
+        return self._laid_out(chunks, values)
+
+    def _laid_out(self, chunks: Ints, values: Ints) -> Ints:
+        if self.compact_chunks is not None:
+            return self._arena.keep(values)
+        table = self._arena.zeros(self._slots, values.dtype)
+        table[chunks] = values
+        return table
 
     def count_at(self, chunk: int) -> int:
         for base, chunks, counts in reversed(self.runs):
@@ -68,23 +77,15 @@ class PostingList:
         return 0
 
     def counts_at(self, wanted: Ints) -> Ints:
-        """The term's count in each of these chunks, 0 where it is absent."""
-        if self._table is not None:
-            return self._table.take(wanted)
-        table_cost = self._slots // 16 + self.doc_freq
-        self._spent_on_tables += min(
-            table_cost, len(wanted) * _BISECTION_COST + (0 if self.is_kept else self.doc_freq // 2)
-        )
-        is_worth_keeping = self._spent_on_tables > self._slots // 2 + self.doc_freq
-        if self.doc_freq and len(wanted) * _BISECTION_COST < table_cost and not is_worth_keeping:
+        """The term's count in each of these chunks, 0 where it is absent. It is quickest for an int32 array."""
+        counts, chunks = self._counts, self.compact_chunks
+        if counts is None:
             chunks, counts = self.arrays()
-            places = chunks.searchsorted(wanted)
-            found: Ints = counts.take(places, mode="clip")
-            found *= chunks.take(places, mode="clip") == wanted
-            return found
-        table = np.zeros(self._slots, max([_BYTE, *(counts.dtype for _, _, counts in self.runs)]))
-        for base, chunks, counts in self.runs:
-            table[base:][chunks.astype(np.intp)] = counts
-        if is_worth_keeping:
-            self._table = self.arena.keep(table)
-        return table.take(wanted)
+        if chunks is None:
+            return counts.take(wanted)
+        if not self.doc_freq:
+            return np.zeros(len(wanted), np.uint8)
+        places = chunks.searchsorted(wanted)
+        found = counts.take(places, None, None, "clip")
+        found[chunks.take(places, None, None, "clip") != wanted] = 0
+        return found

@@ -1,11 +1,15 @@
-"""One field's term dictionary and posting lists in a segment."""
+"""One field's term dictionary and posting lists in a segment.
+
+The dictionary is a hash table in the order of the keys. A key's top bits pick its bucket, so its entry can leave out
+the top byte, and has the term's df in place of it.
+"""
 
 from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 
-from tfidf_cli.arrays import Ints
+from tfidf_cli.arrays import Ints, offsets_of
 from tfidf_cli.store.columns import ColumnFile, narrow
 
 BODY = "body"  # the chunk's text
@@ -14,8 +18,8 @@ HEADING = "heading"  # the chunk's heading trail
 DEFINES = "defines"  # the names that the chunk defines, by `name_key`
 FIELDS = (BODY, TITLE, HEADING, DEFINES)
 
-_GROUP_BITS = 11  # the dictionary is verified in groups of entries
-_LARGE = 255  # a count from here up is kept in a side table
+_BUCKET_BITS = 6  # a bucket has fewer than 2 ** this terms, on average
+_LARGE = 255  # a df or count from here up is kept in a side table
 
 
 class Inverted(NamedTuple):
@@ -26,58 +30,85 @@ class Inverted(NamedTuple):
 
 
 def posting_columns(field: str, inverted: Inverted) -> dict[str, Ints | bytes]:
-    large = (inverted.counts >= _LARGE).nonzero()[0]
-    counts = inverted.counts.astype(np.uint8)
-    counts[large] = _LARGE
+    keys, offsets, chunks, counts = inverted
+    doc_freqs = np.diff(offsets)
+    (byte_doc_freqs, frequent), (byte_counts, large) = _in_bytes(doc_freqs), _in_bytes(counts)
     return {
-        f"{field}.keys": inverted.keys,
-        f"{field}.offsets": narrow(inverted.offsets),
-        f"{field}.chunks": inverted.chunks,
-        f"{field}.counts": counts,
+        f"{field}.buckets": narrow(buckets_of(keys, offsets)),
+        f"{field}.terms": keys << 8 | byte_doc_freqs,
+        f"{field}.large_doc_freqs": narrow(doc_freqs[frequent]),
+        f"{field}.chunks": chunks,
+        f"{field}.counts": byte_counts,
         f"{field}.large_at": narrow(large),
-        f"{field}.large_counts": narrow(inverted.counts[large]),
+        f"{field}.large_counts": narrow(counts[large]),
     }
+
+
+def buckets_of(keys: Ints, offsets: Ints) -> Ints:
+    """For each bucket, and last for the end, the number of postings, of large dfs and of terms before it."""
+    bits = max(len(keys).bit_length() - _BUCKET_BITS, 8)
+    firsts = np.append(keys.searchsorted(np.arange(1 << bits, dtype=np.uint64) << (64 - bits)), len(keys))
+    frequent = (np.diff(offsets) >= _LARGE).nonzero()[0]
+    return np.stack([offsets[firsts], frequent.searchsorted(firsts), firsts], 1).ravel()
+
+
+def _in_bytes(values: Ints) -> tuple[Ints, Ints]:
+    """The values capped to a byte, and the positions of those that reach the cap."""
+    large = (values >= _LARGE).nonzero()[0]
+    capped = values.astype(np.uint8)
+    capped[large] = _LARGE
+    return capped, large
 
 
 class Postings:
     def __init__(self, file: ColumnFile, field: str) -> None:
-        self.keys = file.column(f"{field}.keys")
-        self.offsets = file.column(f"{field}.offsets")
         self.chunks = file.column(f"{field}.chunks")
         self._counts = file.column(f"{field}.counts")
+        self._buckets = file.column(f"{field}.buckets")
+        self._terms = file.column(f"{field}.terms")
+        self._large_doc_freqs = file.array(f"{field}.large_doc_freqs").data
         self._large_at = file.array(f"{field}.large_at").data
         self._large_counts = file.array(f"{field}.large_counts")
-        self._keys, self._offsets = self.keys.unverified, self.offsets.unverified
-        self._last = max(len(self.keys) - 1, 0)
-        self._is_unsure = [True] * ((self._last >> _GROUP_BITS) + 1)
+        self._shift = 65 - (len(self._buckets) // 3).bit_length()
 
     def read(self, key: int) -> tuple[Ints, Ints] | None:
         """The chunks that hold a term and its count in each, or None if there are none."""
-        keys = self._keys
-        position = bisect_left(keys, key, 0, self._last)
-        # The search ended between these two keys. If they are sound, so is its outcome.
-        if self._is_unsure[position >> _GROUP_BITS]:
-            self._verify_group(position >> _GROUP_BITS)
-        if not keys or keys[position] != key:
+        bucket = 3 * (key >> self._shift)
+        stop, first_large, first, _, _, last = self._buckets.view(bucket, bucket + 6)
+        entries = self._terms.view(first, last).tobytes()
+        place = entries.find(key.to_bytes(8, "little")[:7])
+        if place % 8 != 1:
             return None
-        start, stop = self._offsets[position], self._offsets[position + 1]
-        return self.chunks.slice(start, stop), self.counts(start, stop)
-
-    def _verify_group(self, group: int) -> None:
-        first, stop = group << _GROUP_BITS, (group + 1) << _GROUP_BITS
-        self.keys.slice(max(first - 1, 0), min(stop, len(self.keys)))
-        self.offsets.slice(first, min(stop + 1, len(self.offsets)))
-        self._is_unsure[group] = False
+        doc_freqs = entries[:place:8]
+        stop += sum(doc_freqs)
+        doc_freq = doc_freqs[-1]
+        if count := doc_freqs.count(_LARGE):
+            large = self._large_doc_freqs[first_large : first_large + count]
+            stop += sum(large) - count * _LARGE
+            if doc_freq == _LARGE:
+                doc_freq = large[-1]
+        return self.chunks.slice(stop - doc_freq, stop), self.counts(stop - doc_freq, stop)
 
     def counts(self, start: int, stop: int) -> Ints:
         counts = self._counts.slice(start, stop)
-        if self._large_at:
-            first, last = bisect_left(self._large_at, start), bisect_left(self._large_at, stop)
-            if first < last:
-                counts = counts.astype(self._large_counts.dtype)
-                counts[np.asarray(self._large_at[first:last], np.intp) - start] = self._large_counts[first:last]
+        large_at = self._large_at
+        first = bisect_left(large_at, start)
+        if first < len(large_at) and large_at[first] < stop:
+            last = bisect_left(large_at, stop, first)
+            counts = counts.astype(self._large_counts.dtype)
+            counts[np.asarray(large_at[first:last], np.intp) - start] = self._large_counts[first:last]
         return counts
 
+    def dictionary(self, lowest: int = 0, highest: int = (1 << 64) - 1) -> tuple[Ints, Ints]:
+        """The keys of the buckets that cover a range, ascending, and the offsets of their postings."""
+        first, last = lowest >> self._shift, highest >> self._shift
+        offsets, larges, firsts = self._buckets.slice(3 * first, 3 * last + 6).astype(np.intp).reshape(-1, 3).T
+        terms = self._terms.slice(int(firsts[0]), int(firsts[-1]))
+        keys = (np.arange(first, last + 1, dtype=np.uint64) >> (56 - self._shift) << 56).repeat(np.diff(firsts))
+        keys |= terms >> 8
+        doc_freqs = terms.view(np.uint8)[::8].astype(np.intp)
+        doc_freqs[doc_freqs == _LARGE] = self._large_doc_freqs[larges[0] : larges[-1]]
+        return keys, offsets_of(doc_freqs) + offsets[0]
+
     def whole(self) -> Inverted:
-        offsets = self.offsets.whole().astype(np.intp)
-        return Inverted(self.keys.whole(), offsets, self.chunks.whole(), self.counts(0, len(self.chunks)))
+        return Inverted(*self.dictionary(), self.chunks.whole(), self.counts(0, len(self.chunks)))

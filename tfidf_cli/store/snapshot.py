@@ -131,9 +131,10 @@ class Snapshot:
                     if live is not None:
                         kept = live.take(chunks)
                         chunks, counts = chunks[kept], counts[kept]
+                        self._arena.size += 3 * len(chunks)
                     runs.append((base, chunks, counts))
                     doc_freq += len(chunks)
-            self.charge(1000 + 400 * len(runs) + doc_freq)
+            self.charge(1000 + 400 * len(runs))
             found = self._lists[field, key] = PostingList(runs, doc_freq, self.chunk_slots, self._arena)
         return found
 

@@ -99,9 +99,9 @@ class Units:
         snapshot, places, counts = self.snapshot, [], []
         for member, base in zip(snapshot.members, snapshot.chunk_bases, strict=True):
             postings = member.segment.postings(BODY)
-            held = postings.keys.whole()
+            held, offsets = postings.dictionary(int(keys[0]), int(keys[-1]))
             first, last = held.searchsorted(keys[0]), held.searchsorted(keys[-1], "right")
-            offsets = postings.offsets.whole()[first : last + 1].astype(np.intp)
+            offsets = offsets[first : last + 1]
             terms = keys.searchsorted(held[first:last])
             wanted = (keys[terms] == held[first:last]).nonzero()[0]
             sizes = np.diff(offsets)[wanted]
