@@ -16,15 +16,15 @@ def offsets_of(sizes: Ints | list[int]) -> Ints:
     return offsets
 
 
-def ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
-    """`arange(start, start + size)` for each pair, joined, and the offsets of those runs in the result."""
+def ranges(starts: Ints, sizes: Ints, step: int = 1) -> tuple[Ints, Ints]:
+    """`size` numbers from `start` on for each pair, joined, and the offsets of those runs in the result."""
     offsets = offsets_of(sizes)
-    # Each position is the one before it plus 1, except where a run starts. Summing steps beats `repeat` on short runs.
+    # Each position is the one before it plus `step`, except where a run starts. Summing beats `repeat` on short runs.
     jumps = starts.astype(np.intp)
     jumps[1:] -= starts[:-1]
-    jumps[1:] -= sizes[:-1]
-    jumps[:1] -= 1
-    steps = np.ones(offsets[-1] + 1, np.intp)
+    jumps[1:] -= sizes[:-1] if step == 1 else sizes[:-1] * step
+    jumps[:1] -= step
+    steps = np.full(offsets[-1] + 1, step, np.intp)
     np.add.at(steps, offsets[:-1], jumps)
     return steps.cumsum(out=steps)[:-1], offsets
 

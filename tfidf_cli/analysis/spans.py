@@ -16,7 +16,7 @@ _LOOSE_ENDS = ".-"
 
 # A `bytes.translate` table that turns every byte outside a span into a space.
 SPAN_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in CONNECTORS else 32 for byte in range(256))
-_ATOM_BYTES = bytes.maketrans(CONNECTORS.encode(), b" " * len(CONNECTORS))
+ATOM_BYTES = bytes.maketrans(CONNECTORS.encode(), b" " * len(CONNECTORS))
 _CHAIN = re.compile(r"[A-Za-z](?:\+\+|#)(?![A-Za-z_])|[^ .+#-]+(?:[.-][^ .+#-]+)*")
 
 
@@ -30,28 +30,20 @@ def atoms_of(text: bytes) -> bytes:
     if not spaced.isascii():
         spans = spaced.decode().split(" ")
         spaced = " ".join([span if span.isascii() else _dissect_unicode(span)[0] for span in spans]).encode()
-    return spaced.translate(_ATOM_BYTES)
+    return spaced.translate(ATOM_BYTES)
 
 
 def dissect(spans: list[str]) -> tuple[bytes, bytes]:
     """The atoms of the spans and their compounds, each as a line for every span, with spaces between the words."""
-    atoms = spans.copy()
-
-    def compounds_of(position: int, span: str) -> str:
-        if not span.isascii():
+    atoms, compounds = spans.copy(), []
+    for position, span in enumerate(spans):
+        if span.isascii():
+            core = span.strip(_LOOSE_ENDS)
+            found = "" if core.isalnum() else _compounds(core)
+        else:
             atoms[position], found = _dissect_unicode(span)
-            return found
-        core = span.strip(_LOOSE_ENDS)
-        return "" if core.isalnum() else _compounds(core)
-
-    # Nine spans in ten are one word or one plain identifier.
-    compounds = [
-        ("" if span.isalnum() else span if span.isidentifier() and span[-1] != "_" else compounds_of(position, span))
-        if span.isascii() and len(span) <= MAX_WORD
-        else compounds_of(position, span)
-        for position, span in enumerate(spans)
-    ]
-    return "\n".join(atoms).encode().translate(_ATOM_BYTES), "\n".join(compounds).encode().lower()
+        compounds.append(found)
+    return "\n".join(atoms).encode().translate(ATOM_BYTES), "\n".join(compounds).encode().lower()
 
 
 def _compounds(text: str) -> str:

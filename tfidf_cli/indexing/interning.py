@@ -1,11 +1,14 @@
 """Numbering distinct keys and distinct runs of bytes, many at a time, with no Python object for those seen before."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tfidf_cli.arrays import Ints, ranges
 
 _SPACE = 32
-_LONGEST_MIXED = 64  # bytes; the rare longer run is hashed by Python, so that the loop over words stays short
+PADDING = b" " * 8
+SPACES = np.uint64(int.from_bytes(PADDING))
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 _STIR = np.uint64(0xD6E8FEB86659FD93)
@@ -77,46 +80,64 @@ class KeyTable:
             numbers, slots = numbers[lost], (slots[lost] + 1) & (len(self._slots) - 1)
 
 
+class Runs(NamedTuple):
+    """Runs of bytes, each followed by spaces up to a multiple of eight bytes."""
+
+    data: bytes
+    offsets: Ints  # in units of eight bytes
+    sizes: Ints
+
+
 class RunTable:
     """Numbers the distinct runs of bytes between spaces and line ends."""
 
     def __init__(self) -> None:
         self._table = KeyTable()
 
-    def number(self, text: bytes | bytearray) -> tuple[Ints, Ints, list[str]]:
-        """Each run's offset and number, and the text of each run whose number is new, in order."""
-        padded = b"".join([b" ", text, b" " * 8])
-        data = np.frombuffer(padded, np.uint8)
-        inside = data > _SPACE
+    def number(self, padded: bytes | bytearray) -> tuple[Ints, Ints, Runs]:
+        """Each run's offset and number, and the runs whose numbers are new, in order.
+
+        The text has a space before it and `PADDING` after it. Offsets don't count the space.
+        """
+        inside = np.frombuffer(padded, np.uint8) > _SPACE
         edges = (inside[1:] != inside[:-1]).nonzero()[0]
         starts = edges[0::2].copy()
         sizes = edges[1::2] - starts
-        numbers, firsts = self._table.number(_run_keys(padded, starts, sizes))
-        # Each with the space before it.
-        new_runs = data.take(ranges(starts[firsts], sizes[firsts] + 1)[0]).tobytes().replace(b"\n", b" ")
-        return starts, numbers, new_runs.decode().split(" ")[1:]
+        words = np.ndarray(len(padded) - 8, "<u8", padded, 1, (1,))  # the 8 bytes from each offset of the text
+        numbers, firsts = self._table.number(_run_keys(words, starts, sizes))
+        return starts, numbers, _copied(words, starts.take(firsts), sizes.take(firsts))
 
 
-def _run_keys(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
-    """A run of up to 8 bytes is its own key. A longer one is hashed, 8 bytes at a time."""
-    words = np.ndarray(len(padded) - 8, "<u8", padded, 1, (1,))  # the 8 bytes from each offset of the text
+def _copied(words: Ints, starts: Ints, sizes: Ints) -> Runs:
+    positions, offsets = ranges(starts, (sizes >> 3) + 1, 8)
+    data, lasts, kept = words[positions], offsets[1:] - 1, _LOW_BYTES.take(sizes & 7)
+    data[lasts] = data.take(lasts) & kept | SPACES & ~kept
+    return Runs(data.tobytes(), offsets, sizes)
+
+
+def _run_keys(words: Ints, starts: Ints, sizes: Ints) -> Ints:
+    """A run of up to 8 bytes is its own key. A longer one adds to that a hash of each further 8 and their place."""
     keys: Ints = words[starts]
     keys &= _LOW_BYTES.take(sizes, mode="clip")
     longer = (sizes > 8).nonzero()[0]
-    at, left, mixed = starts[longer], sizes[longer], keys[longer]
-    for _ in range(8, _LONGEST_MIXED, 8):
-        if not len(longer):
-            return keys
-        at += 8
-        left -= 8
-        mixed *= _SCATTER
-        mixed ^= mixed >> _HALF
-        mixed *= _STIR
-        mixed ^= mixed >> _HALF
-        mixed += words[at] & _LOW_BYTES.take(left, mode="clip")
-        keys[longer] = mixed
-        more = (left > 8).nonzero()[0]
-        longer, at, left, mixed = longer[more], at[more], left[more], mixed[more]
-    spans = zip(starts[longer].tolist(), sizes[longer].tolist(), strict=True)
-    keys.view(np.int64)[longer] = [hash(padded[start + 1 : start + 1 + size]) for start, size in spans]
+    starts, sizes = starts.take(longer), sizes.take(longer)
+    counts = (sizes - 1) >> 3
+    # From the end backwards, so that none reaches past it. The last may overlap the first 8.
+    places, offsets = ranges(np.full(len(longer), 8), counts, 8)
+    mixed = words[(starts + sizes).repeat(counts) - places]
+    salts = places.view(np.uint64)
+    salts *= _STIR
+    mixed += salts
+    hashes = np.add.reduceat(_mix(mixed), offsets[:-1])
+    hashes += _mix(keys.take(longer))
+    hashes += sizes.view(np.uint64) * _SCATTER
+    keys[longer] = hashes
     return keys
+
+
+def _mix(values: Ints) -> Ints:
+    for multiplier in (_SCATTER, _STIR):
+        values ^= values >> _HALF
+        values *= multiplier
+    values ^= values >> _HALF
+    return values

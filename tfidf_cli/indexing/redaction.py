@@ -68,7 +68,7 @@ def _live_words(segment: Segment, live: Inverted, newly_dead: Ints, analyzer: An
     plain, others = segment.words.by_kind()
     writer = WordsWriter()
     kept = is_among(np.fromiter(map(key_of, others), np.uint64, len(others)), live.keys)
-    writer.add_compounds(map(others.__getitem__, kept.nonzero()[0].tolist()))
+    writer.add_compounds(list(map(others.__getitem__, kept.nonzero()[0].tolist())))
 
     dead_text = b" ".join(map(segment.texts.__getitem__, newly_dead.tolist()))
     in_doubt = {

@@ -5,10 +5,12 @@ The many others (identifiers and numbers) are shelved by their first byte, since
 """
 
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import pairwise
 from operator import itemgetter
 
-from tfidf_cli.arrays import Ints
+import numpy as np
+
+from tfidf_cli.arrays import Ints, run_offsets
 from tfidf_cli.store.columns import ColumnFile
 from tfidf_cli.store.strings import CompressedStrings, compressed_columns
 
@@ -30,12 +32,15 @@ class WordsWriter:
                 self._plain.add(word)
             else:
                 others.append(word)
-        self.add_compounds(map(str.encode, sorted(others)))
+        self.add_compounds("\n".join(sorted(others)).encode().split())
 
-    def add_compounds(self, compounds: Iterable[bytes]) -> None:
-        initial = itemgetter(0)
-        for byte, group in groupby(sorted(compounds, key=initial), initial):
-            self._other[byte % _SHELVES].append(b"\n".join(group))
+    def add_compounds(self, compounds: list[bytes]) -> None:
+        shelves = np.frombuffer(bytes(map(itemgetter(0), compounds)), np.uint8) % _SHELVES
+        order = shelves.argsort(kind="stable")
+        ordered = list(map(compounds.__getitem__, order.tolist()))
+        shelves = shelves.take(order)
+        for start, stop in pairwise(run_offsets(shelves).tolist()):
+            self._other[shelves[start]].append(b"\n".join(ordered[start:stop]))
 
     def columns(self) -> dict[str, Ints | bytes]:
         plain = [[""] for _ in range(_SHELVES)]
