@@ -7,6 +7,7 @@ a daemon such as a Dask worker.
 import gc
 import os
 import queue
+import signal
 import struct
 import subprocess
 import sys
@@ -20,6 +21,7 @@ import msgpack
 from tfidf_cli import errors
 
 _MOST_BY_DEFAULT = 16
+_PIPE_BYTES = 1 << 20
 _SIZE = struct.Struct("<Q")
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -52,19 +54,34 @@ class Child:
             [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            pipesize=1 << 20,
+            stderr=subprocess.PIPE,
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": _import_path()},
+            process_group=0,  # out of reach of the terminal's Ctrl-C, which is the parent's to act on
         )
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # Popen's own `pipesize` raises once the user's quota of pipe memory is used up
+                for pipe in self._pipes[:2]:
+                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
 
     def ask(self, packed: bytes) -> Any:
         """Its answer. What it raised is raised here."""
-        assert self._process.stdin and self._process.stdout
+        requests, answers, complaints = self._pipes
         try:
-            _send(self._process.stdin, packed)
-            failure, answer = _receive(self._process.stdout)
+            _send(requests, packed)
+            failure, answer = _receive(answers)
         except (EOFError, OSError) as error:
-            raise ChildError(f"ended early, with status {self._process.wait()}") from error
+            self.kill()
+            last_words = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            ending = f"ended early, with status {self._process.wait()}"
+            raise ChildError(f"{ending} ({last_words})" if last_words else ending) from error
         if failure:
             raise (OSError if failure == "OSError" else getattr(errors, failure, ChildError))(*answer)
         return answer
@@ -77,13 +94,29 @@ class Child:
         with suppress(OSError), self._process:  # closes the pipes and reaps it
             self.kill()
 
+    def disown(self) -> None:
+        """After a fork, let go of the pipes, or they would keep the child alive after its true parent."""
+        self._process.returncode = 0
+        _to_nowhere([pipe.fileno() for pipe in self._pipes])  # closing could flush half a request
+
+
+def _import_path() -> str:
+    """The child runs this copy of the package, even if it is not installed."""
+    root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    return os.pathsep.join(filter(os.path.isabs, sys.path if root in sys.path else [root, *sys.path]))
+
 
 def serve(set_up: Callable[..., Callable[..., object]]) -> None:
     """In the child: pass the first request to `set_up`, and each later one to the function that it returns."""
     # The work makes millions of objects and hardly a cycle, so collecting would only cost time.
     gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends Ctrl-C to every process of the console
+    # Libraries print, and on Windows loading one hangs while a thread is reading standard input.
+    incoming, answers, lifeline = open(os.dup(0), "rb"), open(os.dup(1), "wb"), os.dup(2)  # noqa: SIM115
+    _to_nowhere([0, 1, 2])
+    _die_with(lifeline)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
     handle = None
     while True:
         try:
@@ -98,14 +131,31 @@ def serve(set_up: Callable[..., Callable[..., object]]) -> None:
             answer = ("OSError", (error.errno, error.strerror))
         except Exception as error:
             answer = ("ChildError", (f"failed with {error!r}",))
-        _send(sys.stdout.buffer, pack(answer))
+        _send(answers, pack(answer))
 
 
-def _listen(requests: "queue.SimpleQueue[Any]") -> None:
-    """Standard input closes when the parent ends, however it ends. Then so does this process, even in mid-request."""
+def _to_nowhere(descriptors: list[int]) -> None:
+    with open(os.devnull, "r+b", buffering=0) as nowhere:
+        for descriptor in descriptors:
+            os.dup2(nowhere.fileno(), descriptor, inheritable=descriptor <= 2)
+
+
+def _die_with(lifeline: int) -> None:
+    """Have Linux end this process when that idle pipe's other end closes, even if C code holds the interpreter lock."""
+    if sys.platform == "linux":
+        import fcntl
+
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        with suppress(OSError):
+            fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+            fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _listen(incoming: IO[bytes], requests: "queue.SimpleQueue[Any]") -> None:
+    """The pipe closes when the parent ends, however it ends. Then so does this process, even in mid-request."""
     try:
         while True:
-            requests.put(_receive(sys.stdin.buffer))
+            requests.put(_receive(incoming))
     finally:
         os._exit(0)
 

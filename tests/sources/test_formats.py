@@ -120,6 +120,14 @@ def test_large_html_streams_with_true_lines(read):
         assert title == f"line{piece.first_line + piece.text.count(10, 0, at)}"
 
 
+def test_html_needs_no_child_process_and_refuses_an_endless_token(read, monkeypatch):
+    monkeypatch.setattr("subprocess.Popen", None)
+    monkeypatch.setattr("tfidf_cli.sources.streams.MAX_DOCUMENT_BYTES", 3 << 20)
+    assert words(*read("a.html", "<p>seen" + f"<!--{'unseen ' * 1000}-->" * 1000)) == "seen"
+    with pytest.raises(UnreadableError, match="too large"):
+        read("a.html", "<p>seen<!--" + "unseen " * 1_000_000)
+
+
 def test_deeply_nested_html_is_read(read):
     assert words(*read("a.html", "<div>" * 100_000 + "core")) == "core"
 

@@ -7,12 +7,14 @@ import sys
 import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
 import tfidf_cli
+from tfidf_cli.children import Child, ChildError, pack
 from tfidf_cli.sources.read import read_file
 
 FAULTY_READER = """
@@ -30,6 +32,8 @@ def read(source):
         if word.startswith(b"hang"):
             open(word[4:] or os.devnull, "w").close()
             re.match("(a*)*b", "a" * 100)  # holds the interpreter lock
+        if word == b"stdin":
+            word = b"%r" % os.path.samestat(os.fstat(0), os.stat(os.devnull))
         yield Piece(word)
 """
 PRELUDE = """
@@ -134,8 +138,28 @@ def test_a_fork_and_an_interrupt_leave_replies_with_their_files(project, tmp_pat
 
 def test_threads_get_their_own_files(tmp_path):
     def text(number):
-        (tmp_path / f"{number}.html").write_text(f"<p>{number}")
-        return next(read_file(str(tmp_path / f"{number}.html"))).text
+        (tmp_path / f"{number}.eml").write_text(f"Subject: {number}")
+        return next(read_file(str(tmp_path / f"{number}.eml"))).text
 
     with ThreadPoolExecutor(8) as pool:
         assert [int(found) for found in pool.map(text, range(100))] == list(range(100))
+
+
+def test_no_thread_of_a_child_waits_on_standard_input(project, tmp_path):
+    """On Windows, importing numpy would then hang."""
+    assert launch(project, tmp_path, 'show(start("stdin"))').communicate()[0] == "True\n"
+
+
+def test_a_child_that_cannot_start_says_why():
+    with closing(Child("no_such_module")) as child, pytest.raises(ChildError, match="No module named no_such_module"):
+        child.ask(pack(()))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sizes its pipes")
+def test_a_child_starts_when_the_quota_of_pipe_memory_is_used_up(monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("fcntl.fcntl", refuse)
+    with closing(Child("tfidf_cli.sources.isolation")) as child:
+        assert child.ask(pack(())) is None

@@ -22,6 +22,7 @@ def read(path, data):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 301)
+    monkeypatch.setattr("tfidf_cli.sources.plain._LONGEST_PIECE", 301)
     monkeypatch.setattr(records, "BLOCK_BYTES", 700)
 
 

@@ -6,7 +6,7 @@ from tfidf_cli.indexing.due import DueFile
 from tfidf_cli.indexing.jobs import BATCH_WEIGHT, FileOutcome, FileTask, Job
 from tfidf_cli.indexing.report import Tally
 from tfidf_cli.indexing.writer import Writer
-from tfidf_cli.sources.read import is_extracted
+from tfidf_cli.sources.read import is_isolated
 from tfidf_cli.store.catalog import UNSEEN, FileState, Tail
 from tfidf_cli.store.segment import document_key
 
@@ -29,7 +29,7 @@ class DocumentFiles:
             tasks.append(FileTask(number, file.name, file.path, file.known, tail))
             size += file.size
             weight += max(file.size - (tail.offset if tail else 0), 0)
-            weight += _EXTRACTION_WEIGHT if is_extracted(file.name) else _FILE_WEIGHT
+            weight += _EXTRACTION_WEIGHT if is_isolated(file.name) else _FILE_WEIGHT
             if weight >= BATCH_WEIGHT or number == len(self.files) - 1:
                 yield Job("files", (tasks,), size, weight)
                 tasks, size, weight = [], 0, 0

@@ -1,38 +1,38 @@
 """Run format readers in a child process, so that a parser that crashes or hangs costs one file."""
 
 import atexit
+import faulthandler
+import gc
 import os
-import site
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count, islice, pairwise
+from typing import Any
 
-import tfidf_cli
+from tfidf_cli.children import Child, ChildError, pack, serve
 from tfidf_cli.document import Heading, Piece
 from tfidf_cli.errors import TfidfError, UnreadableError
-from tfidf_cli.sources.messages import Reply, receive, send
+from tfidf_cli.sources.formats import parsed_pieces
 
 TIMEOUT_SECONDS = 60.0  # for each piece, so that a large file that makes progress is never cut off
+MAX_MEMORY_BYTES = 3 << 30
 
 _stream_ids = count()
 
 
-def extracted_pieces(path: str) -> Iterator[Piece]:
+def isolated_pieces(path: str) -> Iterator[Piece]:
     """Any number of these may be open at once, in any threads, and may be dropped midway."""
     stream_id, path = next(_stream_ids), os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
     index, more = 0, True
     try:
         while more:
-            fields, more, failure = _parser.ask(stream_id, path, index)
-            if failure:
-                raise UnreadableError(failure)
+            fields, more = _parser.ask(stream_id, path, index)
             if fields:
-                text, title, headings, pages, first_line = fields
-                yield Piece(text, title, tuple(map(Heading._make, headings)), pages, first_line)
+                piece = Piece(*fields)
+                yield piece._replace(headings=tuple(map(Heading._make, piece.headings)))
             index += 1
     finally:
         if more:
@@ -45,75 +45,83 @@ class _Parser:
     def __init__(self) -> None:
         self.abandoned: list[int] = []
         self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
 
-    def ask(self, stream_id: int, path: str, index: int) -> Reply:
+    def ask(self, stream_id: int, path: str, index: int) -> Any:
         with self._lock:
-            reply: Reply | None = None
             try:
-                process = self._running()
-                assert process.stdin and process.stdout
+                child = self._running()
                 abandoned = [self.abandoned.pop() for _ in range(len(self.abandoned))]
                 deadline = time.monotonic() + TIMEOUT_SECONDS
-                with suppress(OSError):
-                    send(process.stdin, (stream_id, path, index, TIMEOUT_SECONDS, abandoned))
-                    reply = receive(process.stdout)
-            finally:
-                if reply is None:  # after Ctrl-C too, or the next file would get this one's reply
-                    self.stop()
-        return reply or (None, False, "parser timed out" if time.monotonic() >= deadline else "parser crashed")
+                return child.ask(pack((stream_id, path, index, TIMEOUT_SECONDS, abandoned)))
+            except UnreadableError:
+                raise
+            except ChildError as error:
+                self.stop()
+                raise UnreadableError(
+                    "parser timed out" if time.monotonic() >= deadline else "parser crashed"
+                ) from error
+            except BaseException:  # Ctrl-C too, or the next file would get this one's answer
+                self.stop()
+                raise
 
-    def _running(self) -> "subprocess.Popen[bytes]":
-        if self._process and self._process.poll() is None:
-            return self._process
-        self.stop()
-        try:
-            process = self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "tfidf_cli.sources.parser_process"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=os.sep,
-                env=_environment(),
-                start_new_session=True,  # out of reach of the terminal's Ctrl-C and Ctrl-Z
-            )
-        except OSError as error:
-            raise _no_start(str(error)) from error
-        assert process.stdout and process.stderr
-        if receive(process.stdout) is None:
-            raise _no_start(process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2])
-        return process
+    def _running(self) -> Child:
+        if not (self._child and self._child.is_running):
+            self.stop()
+            try:
+                self._child = Child(__name__)
+                self._child.ask(pack(()))
+            except (OSError, ChildError) as error:
+                raise TfidfError(
+                    f"The process that reads documents did not start: {error}.", "Check tfidf's installation."
+                ) from error
+        return self._child
 
     def stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+        child, self._child = self._child, None
+        if child:
+            child.close()
 
     def disown(self) -> None:
-        """Let go of the pipes after a fork, or they would keep the process alive after its parent."""
-        if process := self._process:
-            self._process, process.returncode = None, 0
-            nowhere = os.open(os.devnull, os.O_RDWR)
-            for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
-                os.dup2(nowhere, pipe.fileno(), inheritable=False)  # closing could flush half a request
-            os.close(nowhere)
-        self._lock = threading.Lock()
+        if self._child:
+            self._child.disown()
+        self._child, self._lock = None, threading.Lock()
 
 
-def _environment() -> dict[str, str]:
-    """The child runs this copy of the package, even if it is not installed."""
-    root = os.path.dirname(os.path.dirname(os.path.abspath(tfidf_cli.__file__)))
-    folders = [] if root in site.getsitepackages() else [root]
-    folders += filter(os.path.isabs, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(folders)}
+def _set_up() -> Callable[..., object]:
+    """In the child: each request gets one piece of one file, and whether more follow."""
+    if sys.platform != "win32":
+        import resource
 
+        for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, MAX_MEMORY_BYTES)):
+            with suppress(OSError, ValueError):  # a lower limit is in force already
+                resource.setrlimit(kind, (most, most))
+    gc.enable()
+    gc.set_threshold(100_000)  # parsers build large trees with few cycles, which the collector would keep scanning
+    streams: dict[int, Iterator[tuple[Piece | None, Piece | None]]] = {}  # each piece with the next
 
-def _no_start(cause: str) -> TfidfError:
-    return TfidfError(f"The process that reads documents did not start: {cause}", "Check tfidf's installation.")
+    def next_piece(stream_id: int, path: str, index: int, seconds: float, abandoned: list[int]) -> object:
+        for old_id in abandoned:
+            streams.pop(old_id, None)
+        # An unknown stream may be one that was midway when another file brought down the previous process.
+        stream = streams.pop(stream_id, None) or islice(pairwise(chain(parsed_pieces(path), [None])), index, None)
+        # Its watchdog is a C thread, which ends the process even while a parser holds the interpreter lock.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        try:
+            piece, following = next(stream, (None, None))
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+        if following:
+            streams[stream_id] = stream
+        return piece, bool(following)
+
+    return next_piece
 
 
 _parser = _Parser()
 atexit.register(_parser.stop)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_parser.disown)
+
+if __name__ == "__main__":
+    serve(_set_up)

@@ -23,19 +23,10 @@ _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 1) -> Iterator[Piece]:
     """The pieces of a text whose bytes from `resume_at` on are `blocks`. Each piece is decoded by itself."""
-    pending = next(blocks, b"")
     resumable = True
     if not resume_at:
-        if pending.startswith(_WIDE_MARKS):
-            # Cuts are found in bytes, which needs an encoding that extends ASCII.
-            blocks = codecs.iterencode(codecs.iterdecode(chain([pending], blocks), "utf-16", "replace"), "utf-8")
-            pending, resumable = next(blocks, b""), False
-        if pending.find(b"\0", 0, _BINARY_WINDOW) >= 0:
-            raise UnreadableError("binary")
-    pending = _topped_up(pending, blocks)
-    if not resume_at and b"\n" not in pending and b"\r" in pending:
-        blocks = (block.replace(b"\r", b"\n") for block in blocks)
-        pending, resumable = pending.replace(b"\r", b"\n"), False
+        blocks, resumable = line_fed(blocks)
+    pending = _topped_up(b"", blocks)
     while pending:
         cut = piece_end(pending)
         decoded = decode(pending[:cut])
@@ -52,9 +43,23 @@ def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 
         pending = _topped_up(pending[cut:], blocks)
 
 
+def line_fed(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
+    """A whole text in a form in which the byte \\n ends each line, and whether that is its own. Refuses a binary."""
+    start = next(blocks, b"")
+    if is_wide := start.startswith(_WIDE_MARKS):
+        blocks = codecs.iterencode(codecs.iterdecode(chain([start], blocks), "utf-16", "replace"), "utf-8")
+        start = next(blocks, b"")
+    if start.find(b"\0", 0, _BINARY_WINDOW) >= 0:
+        raise UnreadableError("binary")
+    start = _topped_up(start, blocks)
+    if b"\n" not in start and b"\r" in start:
+        return (block.replace(b"\r", b"\n") for block in chain([start], blocks)), False
+    return chain([start], blocks), not is_wide
+
+
 def _topped_up(pending: bytes, blocks: Iterator[bytes]) -> bytes:
     """`pending`, extended until it holds a piece of any length or the rest of the text."""
-    parts, size = [pending], len(pending)
+    parts, size = [pending] if pending else [], len(pending)  # a single part is joined without a copy
     while size < _LONGEST_PIECE and (block := next(blocks, b"")):
         parts.append(block)
         size += len(block)

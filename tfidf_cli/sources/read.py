@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfidf_cli.document import Piece
-from tfidf_cli.sources.formats import reader_for, suffix_of
+from tfidf_cli.sources.formats import parsed_pieces, reader_for, suffix_of
 from tfidf_cli.sources.plain import plain_pieces
 from tfidf_cli.sources.streams import file_blocks, is_gzipped
 
@@ -14,10 +14,12 @@ def read_file(path: str, resume_at: int = 0, first_line: int = 1) -> Iterator[Pi
     After a file has grown, the `resume_at` and `first_line` of its last piece give the pieces that a fresh read
     gives from that one on.
     """
-    if is_extracted(path):
-        from tfidf_cli.sources.isolation import extracted_pieces
+    if is_isolated(path):
+        from tfidf_cli.sources.isolation import isolated_pieces
 
-        return extracted_pieces(path)
+        return isolated_pieces(path)
+    if is_extracted(path):
+        return parsed_pieces(path)
     if is_gzipped(path):
         return (piece._replace(resume_at=0) for piece in plain_pieces(file_blocks(path)))
     return plain_pieces(file_blocks(path, resume_at), resume_at, first_line)
@@ -26,6 +28,12 @@ def read_file(path: str, resume_at: int = 0, first_line: int = 1) -> Iterator[Pi
 def is_extracted(path: str) -> bool:
     """Whether the name is that of a format other than plain text."""
     return reader_for(path) is not None
+
+
+def is_isolated(path: str) -> bool:
+    """Whether a file of this name is read in a child process."""
+    reader = reader_for(path)
+    return reader is not None and not getattr(reader, "IN_PROCESS", False)
 
 
 def page_noun(name: str) -> str:

@@ -1,22 +1,20 @@
 """Records: documents that arrive as mappings, or as the lines of a JSON Lines file."""
 
-import codecs
 import io
 import json
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from typing import NamedTuple
 
 import orjson
 
 from tfidf_cli.errors import InputError, UnreadableError
+from tfidf_cli.sources.plain import line_fed
 from tfidf_cli.sources.streams import file_blocks
 from tfidf_cli.sources.text import decode
 
 BLOCK_BYTES = 2 << 20
 MAX_LINE_BYTES = 256 << 20
 
-_BINARY_WINDOW = 8000
 _ONE_PER_LINE = "A records file holds one JSON object on each line."
 _SHAPE = 'A record looks like {"id": "a1", "title": "Optional", "text": "The words to index."}.'
 
@@ -57,17 +55,17 @@ def to_record(value: object) -> Record:
 
 
 def line_blocks(path: str) -> Iterator[tuple[int, bytes]]:
-    """A file's lines in blocks of about BLOCK_BYTES: (the first line's number, UTF-8 with \\n or \\r\\n line ends).
+    """A file's lines in blocks of about BLOCK_BYTES: (the first line's number, bytes with \\n or \\r\\n line ends).
 
     Raises UnreadableError, possibly after some blocks, if the file can't be read to its end.
     """
     line = 1
     held: list[bytes] = []
     size = 0
-    for data in _line_fed_blocks(path):
+    for data in line_fed(file_blocks(path))[0]:
         size += len(data)
         if size >= BLOCK_BYTES and (end := data.rfind(b"\n") + 1):
-            block = _as_utf8(b"".join([*held, memoryview(data)[:end]]))
+            block = b"".join([*held, memoryview(data)[:end]])
             yield line, block
             line += block.count(b"\n")
             held, size = [data[end:]], len(data) - end
@@ -77,7 +75,7 @@ def line_blocks(path: str) -> Iterator[tuple[int, bytes]]:
         else:
             held.append(data)
     if size:
-        yield line, _as_utf8(b"".join(held))
+        yield line, b"".join(held)
 
 
 def parse_block(first_line: int, block: bytes) -> Iterator[tuple[int, Record | str]]:
@@ -86,8 +84,8 @@ def parse_block(first_line: int, block: bytes) -> Iterator[tuple[int, Record | s
         try:
             yield number, to_record(orjson.loads(line))
         except (orjson.JSONDecodeError, InputError):
-            # Files joined with cat have a byte-order mark wherever one began.
-            if text := line.decode(errors="replace").lstrip("\ufeff").rstrip():
+            # It may be in a legacy code page, or have a byte-order mark, as where files were joined with cat.
+            if text := decode(line).rstrip():
                 yield number, _parse_leniently(text)
 
 
@@ -101,40 +99,6 @@ def _parse_leniently(line: str) -> Record | str:
         return "not usable JSON: it is nested too deeply or holds a huge number"
     except InputError as error:
         return error.cause
-
-
-def _line_fed_blocks(path: str) -> Iterator[bytes]:
-    """The file's bytes in a form where each line ends with the byte \\n."""
-    blocks = file_blocks(path)
-    first = next(blocks, b"")
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        blocks = codecs.iterencode(codecs.iterdecode(chain([first], blocks), "utf-16", "replace"), "utf-8")
-        first = next(blocks, b"")
-    if b"\0" in first[:_BINARY_WINDOW]:
-        raise UnreadableError("binary", _ONE_PER_LINE)
-    blocks = chain([first], blocks)
-    if b"\n" not in first and b"\r" in first[:-1]:
-        return (block.replace(b"\r", b"\n") for block in blocks)
-    return blocks
-
-
-def _as_utf8(block: bytes) -> bytes:
-    """Only lines that are not UTF-8 are read in a legacy code page, so one damaged line can't garble the rest."""
-    if _is_utf8(block):
-        return block.removeprefix(codecs.BOM_UTF8)
-    lines = block.removeprefix(codecs.BOM_UTF8).split(b"\n")
-    legacy = [index for index, line in enumerate(lines) if not _is_utf8(line)]
-    decoded = decode(b"\n".join(lines[index] for index in legacy)).encode().split(b"\n")
-    for index, line in zip(legacy, decoded, strict=False):
-        lines[index] = line
-    return b"\n".join(lines)
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
 
 
 def _encodable(text: str) -> str:

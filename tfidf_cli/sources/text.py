@@ -52,7 +52,10 @@ def clean_text(text: str) -> bytes:
         text = text.replace("\r\n", "\n").replace("\r", " ") if "\n" in text else text.replace("\r", "\n")
     if "\x1b" in text:
         text = re.sub(_TERMINAL_ESCAPE, "", text)
-    data = text.replace("\0", " ").replace("\ufeff", "").replace("\xad", "").encode("utf-8", "replace")
+    for invisible in "\ufeff\xad":
+        if invisible in text:  # which is many times faster than a `replace` that finds nothing
+            text = text.replace(invisible, "")
+    data = text.encode("utf-8", "replace").replace(b"\0", b" ")
     return data if len(data) < _SHORTEST_RUN else _without_base64(data)
 
 

@@ -1,17 +1,23 @@
-"""Find the reader for a file name. Every module in this folder is a `Reader`."""
+"""Find the reader for a file name, and run it. Every module in this folder is a `Reader`."""
 
 import os
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from typing import Protocol
 
 from tfidf_cli.document import Piece
-from tfidf_cli.sources.streams import Source, is_gzipped
+from tfidf_cli.errors import UnreadableError
+from tfidf_cli.sources.layout import one_line
+from tfidf_cli.sources.streams import Source, file_blocks, is_gzipped
 
 
 class Reader(Protocol):
-    """A module that reads one format. All are imported to learn their suffixes, so each imports its parser late."""
+    """A module that reads one format. All are imported to learn their suffixes, so each imports its parser late.
+
+    It runs in a child process, unless it sets `IN_PROCESS = True` because its time and memory are linear on any input.
+    """
 
     SUFFIXES: dict[str, str]  # each suffix, in lower case, and what the pages of such a file are called
 
@@ -21,6 +27,26 @@ class Reader(Protocol):
 def reader_for(name: str) -> Reader | None:
     """None stands for plain text."""
     return _readers().get(suffix_of(name))
+
+
+def parsed_pieces(path: str) -> Iterator[Piece]:
+    """The pieces of a file that has a reader, read in this process. Every failure is an UnreadableError."""
+    reader = reader_for(path)
+    assert reader is not None
+    try:
+        blocks = file_blocks(path)
+        if first := next(blocks, b""):
+            yield from reader.read(Source(chain([first], blocks), 0 if is_gzipped(path) else os.path.getsize(path)))
+    except UnreadableError:
+        raise
+    except MemoryError as error:
+        raise UnreadableError("too large: out of memory") from error
+    except RecursionError as error:
+        raise UnreadableError("too large: nested too deeply") from error
+    except ImportError as error:
+        raise UnreadableError(f"parser not installed: {error.name}") from error
+    except Exception as error:  # parsers fail on damaged files in every way
+        raise UnreadableError("damaged: " + (one_line(str(error))[:100] or type(error).__name__)) from error
 
 
 def suffix_of(name: str) -> str:

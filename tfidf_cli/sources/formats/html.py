@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from tfidf_cli.document import Heading, Piece
 from tfidf_cli.sources.layout import one_line
 from tfidf_cli.sources.plain import PIECE_BYTES, piece_end, plain_pieces
-from tfidf_cli.sources.streams import Source
+from tfidf_cli.sources.streams import Source, refuse_oversized
 from tfidf_cli.sources.text import clean_text
 
 if TYPE_CHECKING:
     from turbohtml import Token
 
 SUFFIXES = dict.fromkeys(("html", "htm", "xhtml", "shtml"), "page")
+IN_PROCESS = True  # a tokenizer makes one pass and builds nothing
 
 _INLINE = frozenset(
     """a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr rb ruby s samp small span strike
@@ -34,12 +35,14 @@ def read(source: Source) -> Iterator[Piece]:
     from turbohtml import Tokenizer
 
     tokenizer = Tokenizer(capture_attributes=False)
-    page = _Page()
+    page, unfinished = _Page(), 0
     for piece in plain_pieces(source.blocks):
         if page.size > PIECE_BYTES:
             yield from page.take_pieces()
         markup = re.sub(_ENCODED_LINE_END, " ", piece.text.decode())
-        page.add(tokenizer.feed(re.sub(_EMPTY_RAW_ELEMENT, r"\g<0></\1>", markup)))
+        has_tokens = page.add(tokenizer.feed(re.sub(_EMPTY_RAW_ELEMENT, r"\g<0></\1>", markup)))
+        unfinished = 0 if has_tokens else unfinished + len(markup)
+        refuse_oversized(unfinished)  # the tokenizer holds a token until it ends
     page.add(tokenizer.close())
     yield from page.take_pieces()
 
@@ -55,31 +58,35 @@ class _Page:
         self._unseen: list[str] = []
         self._title: str | None = None
 
-    def add(self, tokens: "Iterable[Token]") -> None:
+    def add(self, tokens: "Iterable[Token]") -> bool:
+        """Returns whether there were any."""
         from turbohtml import TokenType
 
         parts, unseen, line = self._parts, self._unseen, self._line
-        known, append, text_type = len(parts), parts.append, TokenType.TEXT
-        spaced = False
+        known, text_type = len(parts), TokenType.TEXT
+        spaced, token = False, None
         for token in tokens:
             tag = token.tag
-            if tag is None:
-                if token.type is text_type and not unseen:
-                    if token.line > line:
-                        append("\n" * (token.line - line))
-                        line = token.line
-                    text = token.data or ""
-                    append(text)
-                    line += text.count("\n")
-                    spaced = False
-            elif tag not in _INLINE:
+            if tag in _INLINE:
+                continue
+            if tag:
                 if not spaced:
-                    append(" ")
+                    parts.append(" ")
                     spaced = True
                 if tag in _NOTED:
                     self._note(tag, token.type is TokenType.START_TAG)
+            elif token.type is text_type and not unseen:
+                if token.line > line:
+                    parts.append("\n" * (token.line - line))
+                    line = token.line
+                text = token.data or ""
+                parts.append(text)
+                if "\n" in text:
+                    line += text.count("\n")
+                spaced = False
         self._line = line
         self.size += sum(map(len, parts[known:]))
+        return token is not None
 
     def _note(self, tag: str, opens: bool) -> None:
         here = len(self._parts)
