@@ -1,7 +1,10 @@
 """Lists the files under a folder that ripgrep would search, one folder at a time."""
 
 import os
+import sys
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from tfidf_cli.sources.globs import Globs
@@ -9,6 +12,7 @@ from tfidf_cli.sources.ignore import MARKERS, Ignores, inherited
 
 NEVER_ENTERED = frozenset({".git", ".tfidf"})
 DANGLING = "a dangling symlink"
+_WINDOWS_HIDDEN, _WINDOWS_JUNCTION = 2, 0xA0000003  # a file attribute, and a reparse tag
 
 
 class WalkOptions(NamedTuple):
@@ -80,8 +84,9 @@ class Walker:
         for depth, name in enumerate(names, 1):
             place, _ = self._with_own_rules(place, MARKERS)
             path = self._root + place.prefix + name
-            is_folder, is_link = depth < len(names) or os.path.isdir(path), os.path.islink(path)
-            reason = self._rule_against(place, name, is_folder)
+            is_junction, is_hidden = _windows_marks(partial(os.stat, path))
+            is_folder, is_link = depth < len(names) or os.path.isdir(path), is_junction or os.path.islink(path)
+            reason = self._rule_against(place, name, is_folder, is_hidden)
             if is_link and not reason:
                 reason = self._link_problem(place, name) if self._options.follow else "a symlink (see --follow)"
             if not reason and self._is_excluded(place, name, is_link):
@@ -122,11 +127,12 @@ class Walker:
         for name in sorted(entries):
             entry = entries[name]
             try:
-                is_link = entry.is_symlink()
+                is_junction, is_hidden = _windows_marks(entry.stat)
+                is_link = is_junction or entry.is_symlink()
                 if is_link and not self._options.follow:
                     continue
                 is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
-                if self._rule_against(place, name, is_folder):
+                if self._rule_against(place, name, is_folder, is_hidden):
                     continue
                 if (is_link or name in self._excluded_names) and self._is_excluded(place, name, is_link):
                     continue
@@ -141,7 +147,7 @@ class Walker:
                 listing.problems.append((place.prefix + name, f"unreadable: {error.strerror}"))
         return listing, subfolders
 
-    def _rule_against(self, place: _Place, name: str, is_folder: bool) -> str | None:
+    def _rule_against(self, place: _Place, name: str, is_folder: bool, is_hidden: bool) -> str | None:
         """A glob outranks the ignore files, and either outranks the rule for hidden names."""
         if name in NEVER_ENTERED:
             return "never indexed"
@@ -152,7 +158,7 @@ class Walker:
                 return "matched by no glob"
         if place.ignores.layers and (rule := place.ignores.match(self._real_root + place.prefix, name, is_folder)):
             return None if rule.negated else f"ignored by the rule {rule.pattern} at {rule.origin}"
-        return "hidden (see --hidden)" if name[0] == "." and not self._options.hidden else None
+        return "hidden (see --hidden)" if (is_hidden or name[0] == ".") and not self._options.hidden else None
 
     def _is_excluded(self, place: _Place, name: str, is_link: bool) -> bool:
         paths = (f"{self._root}{place.prefix}{name}/", _real_path(place, name, is_link))
@@ -169,6 +175,15 @@ class Walker:
         if not NEVER_ENTERED.isdisjoint(target.removeprefix(self._real_root).split("/")):
             return "a symlink into a folder that is never indexed"
         return None
+
+
+def _windows_marks(stat: Callable[..., os.stat_result]) -> tuple[bool, bool]:
+    """Whether it is a junction, which is a link that Python takes for a plain folder, and whether it is hidden."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            status = stat(follow_symlinks=False)
+            return status.st_reparse_tag == _WINDOWS_JUNCTION, bool(status.st_file_attributes & _WINDOWS_HIDDEN)
+    return False, False
 
 
 def _real_path(place: _Place, name: str, is_link: bool) -> str:

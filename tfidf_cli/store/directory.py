@@ -1,11 +1,17 @@
 """All file I/O of an index. It touches only plain files, with names of our own making, directly inside the folder."""
 
+import atexit
+import errno
+import gc
 import mmap
 import os
 import re
-from collections.abc import Iterable
+import sys
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from stat import S_ISREG
+from typing import TypeVar
 
 from tfidf_cli.errors import DamagedIndexError
 
@@ -19,6 +25,11 @@ _VECTORS = r"[0-9a-f]{16}(?:(?:-[0-9a-f]{16}){2}\.vectors|\.embedded)"
 # An index may come from a cloned repository, where any name could be a link to somewhere else.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _NOT_PLAIN = "Delete it, and run `tfidf check --repair`."
+_PAUSES = (0.001, 0.005, 0.02, 0.1, 0.4, 1.0)  # seconds
+_FEW_DESCRIPTORS, _MANY_DESCRIPTORS = 128, 10_240  # macOS starts with a limit of 256, and may refuse one above this
+
+_Outcome = TypeVar("_Outcome")
+_undeleted: set[str] = set()
 
 
 def new_name(kind: str) -> str:
@@ -58,6 +69,8 @@ class Directory:
     def map(self, name: str) -> "mmap.mmap | bytes":
         """The file's bytes, read only when they are touched. Raises FileNotFoundError."""
         with open(self._open(name), "rb", buffering=0) as file:
+            if file.fileno() > _FEW_DESCRIPTORS:  # each map keeps one
+                _allow_many_descriptors()
             size = os.fstat(file.fileno()).st_size
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
 
@@ -75,16 +88,28 @@ class Directory:
 
     def sync_names(self) -> None:
         # Windows can't open a folder, and journals renames by itself.
-        if os.name == "posix":
-            _sync(self.path, os.O_RDONLY)
+        if sys.platform != "win32":
+            try:
+                _sync(self.path, os.O_RDONLY, through_drive=True)
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems have no such call
+                    raise
 
     def replace(self, source: str, target: str) -> None:
-        os.replace(self.path_of(source), self.path_of(target))
+        _patiently(lambda: os.replace(self.path_of(source), self.path_of(target)))
 
     def delete(self, name: str) -> None:
-        # Windows refuses while a reader has the file mapped. The next commit tries again.
-        with suppress(FileNotFoundError, PermissionError, IsADirectoryError):
-            os.unlink(self.path_of(name))
+        path = self.path_of(name)
+        try:
+            with suppress(FileNotFoundError, IsADirectoryError):
+                os.unlink(path)
+        except PermissionError:
+            # Windows refuses while the file is mapped, as it still is by the writer itself. If another process has
+            # it too, the next commit tries again. These random names are never used again.
+            if name.endswith((".segment", ".catalog", ".cache")):
+                if not _undeleted:
+                    atexit.register(_delete_once_unmapped)
+                _undeleted.add(path)
 
     def plain_path(self, name: str) -> str:
         """The path of a file that, if it exists, is no link, folder or device."""
@@ -96,12 +121,46 @@ class Directory:
         return path
 
     def _open(self, name: str) -> int:
-        return os.open(self.plain_path(name), os.O_RDONLY | _OPEN_FLAGS)
+        return _patiently(lambda: os.open(self.plain_path(name), os.O_RDONLY | _OPEN_FLAGS))
 
 
-def _sync(path: str, flags: int) -> None:
+def _patiently(act: Callable[[], _Outcome]) -> _Outcome:
+    """Windows refuses to replace a file while a reader or a virus scanner has it open, and the other way round."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return act()
+        time.sleep(pause)
+    return act()
+
+
+def _sync(path: str, flags: int, through_drive: bool = False) -> None:
     descriptor = os.open(path, flags)
     try:
         os.fsync(descriptor)
+        if sys.platform == "darwin" and through_drive:
+            import fcntl
+
+            # There fsync stops at the drive's cache. This empties it of everything that was synced before.
+            with suppress(OSError):  # not every file system can
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)
+
+
+def _allow_many_descriptors() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _MANY_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _MANY_DESCRIPTORS)
+        if 0 <= soft < wanted:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _delete_once_unmapped() -> None:
+    gc.unfreeze()
+    gc.collect()  # an old snapshot refers to itself through its caches
+    for path in _undeleted:
+        with suppress(OSError):
+            os.unlink(path)

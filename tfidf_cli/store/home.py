@@ -1,6 +1,7 @@
 """Where an index lives: finding and creating its folder, and naming files from its parent folder."""
 
 import os
+import sys
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, Directory, is_o
 from tfidf_cli.store.manifest import RESUME
 
 FOLDER = ".tfidf"
+_IGNORES_CASE = sys.platform in ("darwin", "win32")  # as their file systems do by default
+_SYSTEM_LITTER = (".DS_Store", "._", "Thumbs.db", "desktop.ini", ".nfs", ".fuse_hidden")  # how the names start
 
 
 class Home(NamedTuple):
@@ -20,12 +23,12 @@ class Home(NamedTuple):
 
     @classmethod
     def at(cls, path: str | os.PathLike[str], found: bool = False) -> "Home":
-        absolute = os.path.abspath(path)
+        absolute = _as_on_disk(os.path.abspath(path))
         return cls(absolute, os.path.dirname(absolute), found)
 
     def name_of(self, path: str | os.PathLike[str]) -> str:
         """A path inside the root is named from it, so that the two can move together. Any other stays absolute."""
-        absolute = os.path.abspath(path)
+        absolute = _as_on_disk(os.path.abspath(path))
         inside = _inside(absolute, self.root) or _inside(os.path.realpath(absolute), os.path.realpath(self.root))
         return (inside or absolute).replace(os.sep, "/")
 
@@ -38,6 +41,26 @@ class Home(NamedTuple):
 
     def contains(self, path: str) -> bool:
         return _inside(os.path.realpath(path), os.path.realpath(self.root)) is not None
+
+
+def _as_on_disk(path: str) -> str:
+    """Where `Docs` opens `docs`, or a composed accent a decomposed one, the spelling that the folders list."""
+    if not _IGNORES_CASE or os.path.dirname(path) == path:
+        return path
+    from unicodedata import normalize
+
+    folder, name = os.path.split(path)
+    with suppress(OSError, ValueError):
+        os.lstat(path)
+        if name not in (names := _names_in(folder, os.stat(folder).st_mtime_ns)):
+            wanted = normalize("NFD", name).casefold()
+            name = next((each for each in names if normalize("NFD", each).casefold() == wanted), name)
+    return os.path.join(_as_on_disk(folder), name)
+
+
+@lru_cache(maxsize=64)
+def _names_in(folder: str, _as_of: int) -> frozenset[str]:
+    return frozenset(os.listdir(folder))
 
 
 @lru_cache(maxsize=1024)
@@ -105,9 +128,11 @@ def prepare_folder(directory: Directory) -> None:
 def _is_index_file(directory: Directory, name: str) -> bool:
     """Fixed names such as `manifest` could be the user's own files, so those are judged by their content."""
     if name not in (MANIFEST, RESUME, LOCK, GITIGNORE):
-        return is_ours(name)
+        return is_ours(name) or name.startswith(_SYSTEM_LITTER)
     try:
         start = directory.map(name)[:32]
     except DamagedIndexError:
         return False
+    except FileNotFoundError:  # another writer has just finished with it
+        return True
     return start in (b"", b"*\n") or b"tfidf-manifest" in start

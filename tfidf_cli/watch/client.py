@@ -25,17 +25,21 @@ def build() -> bytes:
     return ascii((tfidf_cli.__version__, installed.st_ino, installed.st_mtime_ns, python)).encode()
 
 
+def _user() -> int:
+    return int(os.getuid())  # type: ignore[attr-defined, unused-ignore]
+
+
 def socket_folder() -> str:
     """Outside any index, which may be read-only, have a long path, or have come from someone else."""
     base = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR", "")
     usable = os.path.isabs(base) and len(os.fsencode(base)) <= _LONGEST_BASE and os.path.isdir(base)
-    return os.path.join(base if usable else "/tmp", f"tfidf-{os.getuid()}")
+    return os.path.join(base if usable else "/tmp", f"tfidf-{_user()}")
 
 
 def is_private(folder: str) -> bool:
     """Whether it is a real folder that only this user can enter."""
     stat = os.lstat(folder)
-    return stat.st_uid == os.getuid() and stat.st_mode & 0o170077 == 0o040000
+    return stat.st_uid == _user() and stat.st_mode & 0o170077 == 0o040000
 
 
 def socket_name(index_path: str) -> str:
@@ -108,7 +112,7 @@ def _request(arguments: list[str]) -> bytes:
 def _ask(address: str, request: bytes) -> bytes:
     import _socket  # `socket` adds enums and selectors, which take as long to import as the search takes
 
-    connection = _socket.socket(_socket.AF_UNIX)
+    connection = _socket.socket(_socket.AF_UNIX)  # type: ignore[attr-defined, unused-ignore]
     try:
         connection.settimeout(PATIENCE_SECONDS)
         connection.connect(address)

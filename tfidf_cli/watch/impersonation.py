@@ -45,7 +45,8 @@ def _set_environment(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     for name in old.keys() - new.keys():
         del os.environ[name]
     os.environ.update(new.items() - old.items())
-    time.tzset()
+    if sys.platform != "win32":
+        time.tzset()
 
 
 def _stream(

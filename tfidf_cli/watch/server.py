@@ -42,7 +42,7 @@ class Server:
                 self.address = os.path.join(folder, socket_name(self._index_path))
                 cleanup.enter_context(FileLock(f"{self.address}.lock", timeout=0, mode=0o600))
                 _unlink(self.address)  # of a watcher that was killed
-                listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
+                listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))  # type: ignore[attr-defined, unused-ignore]
                 listener.bind(self.address)
                 cleanup.callback(_unlink, self.address)
                 os.chmod(self.address, 0o600)
