@@ -263,6 +263,34 @@ def test_a_file_and_a_folder_that_become_readable_again(project, monkeypatch):
     assert (ids(index, "kiwi"), index.status().skipped) == (["a/locked", "locked/b"], [])
 
 
+@pytest.mark.parametrize("records", [False, True])
+@pytest.mark.parametrize(("code", "system"), [(errno.EIO, sys.platform), (errno.EACCES, "win32")])
+def test_a_file_is_read_once_a_passing_failure_has_passed(project, monkeypatch, records, code, system):
+    def failing(path, *others, opening=os.open):
+        if path.endswith("busy"):
+            raise OSError(code, os.strerror(code))
+        return opening(path, *others)
+
+    project.write({"docs/busy": '{"id": "docs/busy", "text": "kiwi"}'})
+    index = Index.create()
+    with monkeypatch.context() as patch:
+        patch.setattr("tfidf_cli.indexing.fingerprints._FINE_TICK_NS", 0)
+        patch.setattr("tfidf_cli.indexing.document_files.sys", SimpleNamespace(platform=system))
+        patch.setattr(os, "open", failing)
+        assert index.add_paths("docs", records=records).skipped
+    index.refresh()
+    assert (ids(index, "kiwi"), index.status().skipped) == (["docs/busy"], [])
+
+
+def test_counts_are_of_files_that_enter_and_leave_the_index(project):
+    index = project.index({"gone": b"\0", "mended": b"\0", "broken": "kiwi", "kept": "kiwi", "junk": b"\0"})
+    os.unlink("gone")
+    assert index.refresh()[:3] == (0, 0, 0)
+    project.write({"mended": "kiwi", "broken": b"\0"})
+    assert index.refresh()[:3] == (1, 0, 1)
+    assert index.remove(".").removed == 2
+
+
 @posix_only
 def test_a_followed_link_whose_target_appears(project):
     project.write({"docs/a": "kiwi", "other/b": "plum"})

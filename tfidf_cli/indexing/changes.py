@@ -9,7 +9,7 @@ import numpy as np
 from tfidf_cli.errors import InputError, TfidfError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.fingerprints import stat_of
-from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.indexing.report import Observer, Report, count_indexed
 from tfidf_cli.indexing.scan import Scan, scan
 from tfidf_cli.indexing.update import update
 from tfidf_cli.indexing.versions import READERS_VERSION, analysis_versions
@@ -132,9 +132,10 @@ class Transaction:
                     self._forget_source(source.name)
 
     def _forget_source(self, name: str) -> int:
-        files = self.writer.catalog.pop(name, SourceCatalog.empty()).files
-        self.writer.delete_files(name, files)
-        return len(files)
+        known = self.writer.catalog.pop(name, SourceCatalog.empty())
+        self.writer.delete_files(name, known.files)
+        are_records = any(source.records for source in self.writer.manifest.sources if source.name == name)
+        return count_indexed(known.files, known.problems, are_records)
 
     def _set_sources(self, sources: Iterable[Source]) -> None:
         """Sources can nest and have new options, so every folder is due to be listed again."""

@@ -1,5 +1,6 @@
 """Updating the files that are each one document."""
 
+import sys
 from collections.abc import Iterable, Iterator
 
 from tfidf_cli.indexing.due import DueFile
@@ -12,6 +13,15 @@ from tfidf_cli.store.segment import document_key
 
 _FILE_WEIGHT = 2_000
 _EXTRACTION_WEIGHT = 20_000
+
+
+def may_pass(problem: str | None, digest: int) -> bool:
+    """Whether the system failed to read a file for a reason that can end with no change to its signature.
+
+    On POSIX a new mode moves the ctime. On Windows nothing moves when another program lets go of the file.
+    """
+    lasting = ("not a regular file", *(() if sys.platform == "win32" else ("permission denied",)))
+    return problem is not None and digest == UNSEEN and problem not in lasting
 
 
 class DocumentFiles:
@@ -39,12 +49,13 @@ class DocumentFiles:
         replaced, failed = {}, {}
         for outcome in outcomes:
             file = self.files[outcome.number]
-            file.settle(FileState(file.signature if outcome.finished else UNSEEN, outcome.digest, outcome.size))
+            is_settled = outcome.finished and not may_pass(outcome.problem, outcome.digest)
+            file.settle(FileState(file.signature if is_settled else UNSEEN, outcome.digest, outcome.size))
             if outcome.replaces_from is None:
                 continue
             key = document_key(file.name, True)
             replaced[key] = outcome.replaces_from
-            file.catalog.problems.pop(file.within, None)
+            was_indexed = not (file.catalog.problems.pop(file.within, None) or file.is_new)
             file.catalog.tails.pop(file.within, None)
             if outcome.tail:
                 file.catalog.tails[file.within] = Tail(*outcome.tail)
@@ -52,9 +63,10 @@ class DocumentFiles:
                 failed[key] = 0
                 file.catalog.problems[file.within] = (outcome.problem,)
                 self._tally.skip(file.path, outcome.problem)
+                self._tally.removed += was_indexed
             elif outcome.finished:
                 old_tail = self._tails[outcome.number]
                 kept_bytes = old_tail.offset if old_tail and outcome.replaces_from else 0
-                self._tally.count(file.is_new, outcome.size - kept_bytes)
+                self._tally.count(not was_indexed, outcome.size - kept_bytes)
         self._writer.delete_documents(replaced, self._old_segments)
         self._writer.delete_documents(failed, self._writer.segments.values())

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tfidf_cli.errors import UnreadableError
+from tfidf_cli.indexing.document_files import may_pass
 from tfidf_cli.indexing.due import DueFile
 from tfidf_cli.indexing.fingerprints import digests
 from tfidf_cli.indexing.jobs import Job
@@ -53,7 +54,8 @@ class RecordFiles:
             reasons = line_reasons(
                 lines + [(lost.line, repeat_reason(lost, kept)) for lost, kept in first], len(lines) + count
             )
-            file.settle(state)
+            failure = next((reason for line, reason in lines if not line), None)
+            file.settle(FileState() if may_pass(failure, state.digest) else state)
             file.catalog.problems.pop(file.within, None)
             if reasons:
                 file.catalog.problems[file.within] = reasons

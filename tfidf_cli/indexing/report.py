@@ -1,5 +1,6 @@
 """What a change to an index tells its caller, while it runs and when it is done."""
 
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from tfidf_cli.store.home import relative_path
@@ -49,6 +50,11 @@ class Tally:
     def report(self) -> Report:
         skipped = sorted(self._skipped, key=lambda skip: skip.path)
         return Report(self.added, self.changed, self.removed, self.bytes_read, tuple(skipped))
+
+
+def count_indexed(paths: Iterable[str], problems: Container[str], are_records: bool) -> int:
+    """How many of these files were not skipped. A records file's problems are those of single lines."""
+    return sum(are_records or path not in problems for path in paths)
 
 
 def combined(reports: list[Report]) -> Report:

@@ -5,7 +5,7 @@ from itertools import chain
 from tfidf_cli.indexing.document_files import DocumentFiles
 from tfidf_cli.indexing.due import DueFile, enter
 from tfidf_cli.indexing.record_files import RecordFiles
-from tfidf_cli.indexing.report import Report, Tally
+from tfidf_cli.indexing.report import Report, Tally, count_indexed
 from tfidf_cli.indexing.scan import Changes
 from tfidf_cli.indexing.writer import Writer
 from tfidf_cli.store.catalog import SourceCatalog
@@ -39,10 +39,11 @@ def update(home: Home, writer: Writer, all_changes: list[Changes]) -> Report:
 def _begin(home: Home, writer: Writer, changes: Changes, tally: Tally) -> list[DueFile]:
     """Drop a source's removed files, note what the walk had to skip, and return the files to read."""
     source, problems = changes.source, changes.catalog.problems
+    old_problems = writer.catalog.get(source.name, SourceCatalog.empty()).problems
     writer.delete_files(source.name, changes.removed)
     if not (source.records and home.shard[0]):
-        tally.removed += len(changes.removed)
-    for within in problems.keys() - writer.catalog.get(source.name, SourceCatalog.empty()).problems.keys():
+        tally.removed += count_indexed(changes.removed, old_problems, source.records)
+    for within in problems.keys() - old_problems.keys():
         tally.skip(home.path_of(name_within(source.name, within)), problems[within][0])
     writer.catalog[source.name], files = enter(home, changes)
     return files
