@@ -1,8 +1,10 @@
 """A follower skips the scan when nothing has happened, and never when something has."""
 
 import errno
+import mmap
 import os
 import shutil
+import time
 import weakref
 from pathlib import Path
 
@@ -43,6 +45,11 @@ class Followed:
         pytest.fail("it scans every time")
 
 
+@pytest.fixture(autouse=True)
+def _large_index(monkeypatch):
+    monkeypatch.setattr("tfidf_cli.watch.follower._ALWAYS_SCANNED_FILES", 0)
+
+
 @pytest.fixture
 def followed(project):
     followed = Followed(project.index(FILES))
@@ -65,6 +72,35 @@ def test_every_save_is_seen_at_once_whether_in_place_or_atomic(project, followed
         if number % 2:
             os.replace(".b.swp", "docs/b.md")
         assert followed.find(f"word{number}x") == ["docs/b.md"]
+
+
+def test_a_small_index_sees_a_write_through_a_new_hard_link(project, followed, tmp_path, monkeypatch):
+    monkeypatch.setattr("tfidf_cli.watch.follower._ALWAYS_SCANNED_FILES", 10)
+    followed.follower._restless = {}
+    os.link("a.md", tmp_path / "link")
+    (tmp_path / "link").write_text("plums")
+    assert followed.find("plums") == ["a.md"]
+
+
+@pytest.mark.parametrize("name", ["linked.md", "newest.md", "saved.md"])
+def test_a_large_index_sees_writes_that_raise_no_event(project, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("tfidf_cli.watch.follower._RECENT_FILES", 1)
+    project.write(dict.fromkeys(["linked.md", "newest.md", "saved.md"], "pears"))
+    os.link("linked.md", tmp_path / "link")
+    os.utime("newest.md", (2**31, 2**31))
+    followed = Followed(project.index())
+    with followed.follower:
+        followed.settle()
+        if name == "saved.md":
+            project.write({name: "pears"})
+            followed.settle()
+        time.sleep(0.02)  # past the tick of the file system's clock
+        with (
+            open(tmp_path / "link" if name == "linked.md" else name, "r+b") as file,
+            mmap.mmap(file.fileno(), 0) as map,
+        ):
+            map[:] = b"plums"
+            assert followed.find("plums") == [name]
 
 
 def test_old_snapshots_are_freed_at_once(project, followed):

@@ -32,13 +32,14 @@ class Events:
         # After any of these, some folder may be without its watch.
         self._unsettling = flags.ISDIR | flags.MOVE_SELF | flags.IGNORED | flags.Q_OVERFLOW
         changes = masks.MOVE | flags.MOVE_SELF | flags.CREATE | flags.DELETE | flags.MODIFY | flags.ATTRIB
+        self._folders: dict[int, str] = {}
         try:
             with ExitStack() as cleanup:
                 self._queue = cleanup.enter_context(INotify())
                 # Parents come first, so that one reports it if a folder that can't be watched now becomes watchable.
                 for folder in sorted(folders):
                     with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                        self._queue.add_watch(folder, changes | flags.CLOSE_WRITE)
+                        self._folders[self._queue.add_watch(folder, changes | flags.CLOSE_WRITE)] = folder
                 cleanup.pop_all()
         except OSError as error:
             limit = _LIMITS.get(error.errno or 0)
@@ -47,12 +48,12 @@ class Events:
     def close(self) -> None:
         self._queue.close()
 
-    def happened(self) -> bool:
-        """Whether anything has changed since the last call. After EventsLost, subscribe again."""
+    def happened(self) -> list[str]:
+        """The paths that have changed since the last call. After EventsLost, subscribe again."""
         events = self._queue.read(timeout=0)
         if any(event.mask & self._unsettling for event in events):
             raise EventsLost("folders have changed")
-        return bool(events)
+        return [os.path.join(self._folders[event.wd], event.name) for event in events]
 
 
 def _is_shared(root: str) -> bool:

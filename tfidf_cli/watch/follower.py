@@ -4,15 +4,23 @@ import gc
 import os
 import threading
 import time
+from collections.abc import Iterator
+from heapq import nlargest
 from typing import NamedTuple, Self
 
 from tfidf_cli.api.index import Index
 from tfidf_cli.indexing.fingerprints import IDENTITY, stat_of
 from tfidf_cli.indexing.report import Report
+from tfidf_cli.store.catalog import SourceCatalog
 from tfidf_cli.store.generation import Generation
+from tfidf_cli.store.manifest import Source
 from tfidf_cli.watch.events import HAS_EVENTS, Events, EventsLost
 
-# Some changes raise no event, such as a write through an open memory map, or through a hard link elsewhere.
+# A write raises no event if it goes through an open memory map, or through a hard link elsewhere. So a small index is
+# scanned for every search. In a large one, each search looks at the files that have such links or have changed lately,
+# and a scan now and then finds the rest.
+_ALWAYS_SCANNED_FILES = 2_000
+_RECENT_FILES = 200
 _RESCAN_SECONDS = 30.0
 _TRUST_SECONDS = 120.0  # while searches keep coming, that scan is put off for up to this long
 _LULL_SECONDS = 3.0
@@ -43,6 +51,9 @@ class Follower:
         self._coverage = _coverage(index)
         self._states: list[object] = []  # of the coverage's roots and files, before the last scan
         self._generations: list[Generation] = []  # that the last scan left
+        self._linked: list[str] | None = None
+        self._recent: list[str] = []
+        self._restless: dict[str, object] = {}  # the state of each of those two kinds of file, before the last scan
         self._is_dirty, self._is_unsaved = True, False
         self._scanned_at = self._scan_seconds = self._quiet_at = self._retry_at = self._asked_at = 0.0
 
@@ -58,7 +69,7 @@ class Follower:
         with self._lock:
             self._asked_at = time.monotonic()
             self._take_events()
-            if self._events and not self.obstacle and not self._is_behind(_TRUST_SECONDS):
+            if self._trusts_events() and not self._is_behind(_TRUST_SECONDS):
                 return Report()
             return self._scan()
 
@@ -90,6 +101,13 @@ class Follower:
         """Whether the index in memory is just what opening it again would give."""
         return not self._is_unsaved and self.index.is_latest
 
+    def _trusts_events(self) -> bool:
+        return (
+            bool(self._events and not self.obstacle)
+            and sum(len(known.files) for _, _, known in _sources(self.index)) > _ALWAYS_SCANNED_FILES
+            and list(map(_state, self._restless)) == list(self._restless.values())
+        )
+
     def _is_behind(self, trust_seconds: float) -> bool:
         return (
             self._is_dirty
@@ -101,12 +119,13 @@ class Follower:
 
     def _take_events(self) -> bool:
         try:
-            happened = self._events is not None and self._events.happened()
+            paths = self._events.happened() if self._events else []
         except EventsLost:
             self._unsubscribe()
             return True
-        self._is_dirty |= happened
-        return happened
+        if paths:
+            self._is_dirty, self._recent = True, [*dict.fromkeys(paths[::-1] + self._recent)][:_RECENT_FILES]
+        return bool(paths)
 
     def _scan(self) -> Report:
         """The subscription comes first, so that any change is either seen by the scan or reported after it."""
@@ -117,6 +136,9 @@ class Follower:
         if self._events is None and self._use_events and started >= self._retry_at:
             self._subscribe()
         self._is_dirty, self._states = False, []  # the states stay unknown if the scan fails
+        if self._events and self._linked is None:
+            self._linked, self._recent = _linked_and_newest(self.index)
+        self._restless = {path: _state(path) for path in (*(self._linked or ()), *self._recent)}
         report = self.index.refresh()
         self._states, self._scanned_at, self._is_unsaved = states, time.monotonic(), bool(report.not_saved)
         generations = [shard.generation for shard in self.index.shards]
@@ -144,30 +166,46 @@ class Follower:
         self._events, self._is_dirty = None, True
 
 
-def _coverage(index: Index) -> _Coverage:
-    roots, folders, files = set[str](), set[str](), set[str]()
+def _sources(index: Index) -> Iterator[tuple[Source, str, SourceCatalog]]:
+    """Each with its path and its catalog."""
     for shard in index.shards:
         for source in shard.generation.manifest.sources:
-            known, path = shard.generation.catalog.get(source.name), shard.home.path_of(source.name)
-            if source.missing or not known or not known.folders:
-                files.add(path)
-                continue
-            roots.add(path)
-            real = os.path.realpath(path)
-            folders.update(f"{real}/{folder}" if folder else real for folder in known.folders)
-            files.update(file for rules in known.rules.values() for file in rules)
+            known = shard.generation.catalog.get(source.name) or SourceCatalog.empty()
+            yield source, shard.home.path_of(source.name), known
+
+
+def _coverage(index: Index) -> _Coverage:
+    roots, folders, files = set[str](), set[str](), set[str]()
+    for source, path, known in _sources(index):
+        if source.missing or not known.folders:
+            files.add(path)
+            continue
+        roots.add(path)
+        real = os.path.realpath(path)
+        folders.update(f"{real}/{folder}" if folder else real for folder in known.folders)
+        files.update(file for rules in known.rules.values() for file in rules)
     unwatched = [file for file in files if os.path.dirname(file) not in folders or os.path.islink(file)]
     return _Coverage(sorted(roots), frozenset(folders), sorted(unwatched))
 
 
+def _linked_and_newest(index: Index) -> tuple[list[str], list[str]]:
+    paths = [f"{path}/{file}" for _, path, known in _sources(index) for file in known.files]
+    found = [(stat.st_mtime_ns, stat.st_nlink, path) for path in paths if (stat := stat_of(path))]
+    return [path for _, links, path in found if links > 1], [path for *_, path in nlargest(_RECENT_FILES, found)]
+
+
 def _unwatchable(index: Index) -> str | None:
-    for shard in index.shards:
-        for source in shard.generation.manifest.sources:
-            if source.missing or source.follow:
-                return f"the source {source.name} {'is missing' if source.missing else 'follows symlinks'}"
+    for source, _, _ in _sources(index):
+        if source.missing or source.follow:
+            return f"the source {source.name} {'is missing' if source.missing else 'follows symlinks'}"
     return None
+
+
+def _state(path: str) -> object:
+    stat = stat_of(path)
+    return stat and IDENTITY(stat)
 
 
 def _states(coverage: _Coverage) -> list[object]:
     roots = [stat and (stat.st_dev, stat.st_ino) for stat in map(stat_of, coverage.roots)]
-    return [*roots, *(stat and IDENTITY(stat) for stat in map(stat_of, coverage.files))]
+    return [*roots, *map(_state, coverage.files)]
