@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 CORPORA ?= .corpora
+FUZZ_SECONDS ?= 180
 
-.PHONY: demo test test-long lint bench docs clean
+.PHONY: demo test test-long fuzz lint bench docs clean
 
 demo: $(VENV)/with-core
 	$(BIN)/tfidf index sample_corpus
@@ -16,6 +17,9 @@ test: $(VENV)/with-test
 
 test-long: $(VENV)/with-test
 	HYPOTHESIS_PROFILE=long $(BIN)/python -m pytest -q -n auto -m hypothesis
+
+fuzz: $(VENV)/with-test
+	HYPOTHESIS_PROFILE=long FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -q -n auto tests/cli/test_fuzz.py
 
 lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

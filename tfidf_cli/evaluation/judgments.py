@@ -70,7 +70,7 @@ def read_topics(path: str) -> dict[str, str]:
     topics = re.split(r"(?im)(?:^|>)[ \t]*<top(?:ic)?(?=[\s>])", text)[1:]
     if not topics:
         return dict(read_queries(path))
-    from html import unescape
+    from turbohtml import unescape  # the standard one raises on a very long number
 
     queries: dict[str, str] = {}
     for position, topic in enumerate(topics, 1):
@@ -94,7 +94,7 @@ def read_qrels(path: str) -> dict[str, dict[str, int]]:
             (columns, widths), has_begun, start = header, True, number
             break
     for number, line in enumerate(lines[start:], start + 1):
-        if not line.strip(' \t,;"') or line.lstrip().startswith(("#", "```")):
+        if re.fullmatch(r'[\s,;"]*', line) or line.lstrip().startswith(("#", "```")):
             continue
         fields = next((each for each in _splittings(line) if len(each) in widths), None)
         if fields is None or (grade := parse_grade(fields[columns[2]])) is None:

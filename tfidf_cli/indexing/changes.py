@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 
@@ -194,4 +195,7 @@ def describe_source(home: Home, path: str | os.PathLike[str], options: Source) -
         raise InputError(
             f"{os.fspath(path)} is part of the index itself.", "Name the folder that holds your documents."
         )
-    return options._replace(name=home.name_of(path), device=device)
+    flags: dict[str, Any] = {
+        flag: bool(getattr(options, flag)) for flag in ("records", "hidden", "no_ignore", "follow")
+    }
+    return options._replace(name=home.name_of(path), device=device, **flags)

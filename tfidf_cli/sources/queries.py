@@ -41,7 +41,9 @@ def _json_query(line: str) -> tuple[str, str] | None:
     if not isinstance(value, dict):
         return None
     key, text = value.get("_id", value.get("id")), value.get("text", value.get("query"))
-    return (str(key), text) if isinstance(key, str | int) and key != "" and isinstance(text, str) else None
+    if type(key) not in (str, int) or key == "" or not isinstance(text, str):
+        return None
+    return str(key).encode(errors="backslashreplace").decode(), text  # half of a surrogate pair can't be printed
 
 
 def _tabbed_query(line: str) -> tuple[str, str] | None:

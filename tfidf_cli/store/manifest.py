@@ -1,6 +1,7 @@
 """The manifest, which names everything in one generation of an index, and the commit that replaces it."""
 
 import os
+from types import UnionType
 from typing import Any, NamedTuple
 
 from tfidf_cli.errors import DamagedIndexError, NoIndexError
@@ -91,21 +92,31 @@ def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
 
 
 def _is_valid(manifest: Manifest) -> bool:
-    chunk, language, stopwords = manifest.settings
-    texts = [manifest.token, manifest.commit, manifest.scheme or "", language or "", *stopwords, *manifest.analysis]
-    texts += [text for source in manifest.sources for text in (source.name, *source.globs)]
+    """Checksums don't vouch for a manifest that came with a repository. May raise ValueError for False."""
+    if not _fits(manifest, Manifest):
+        return False
+    names = {source.name.encode(errors="surrogateescape") for source in manifest.sources}
     return (
-        all(isinstance(text, str) and "\0" not in text for text in texts)
-        and isinstance(manifest.generation, int)
-        and type(manifest.shards) is int
+        0 <= manifest.generation < 1 << 62
         and 0 < manifest.shards <= MAX_SHARDS
-        and (chunk is None or (isinstance(chunk, int) and chunk > 0))
-        and all(isinstance(entry.deleted, bytes) and len(entry.deleted) % 2 == 0 for entry in manifest.segments)
-        and len({source.name for source in manifest.sources}) == len(manifest.sources)
-        and all(isinstance(entry.records, int) for entry in manifest.segments)
-        and len(manifest.files()) == len(manifest.segments) + bool(manifest.catalog)
+        and (manifest.settings.chunk is None or manifest.settings.chunk > 0)
+        and all(len(entry.deleted) % 2 == 0 for entry in manifest.segments)
+        and len(names) == len(manifest.sources)
+        and len(manifest.files()) == len(manifest.segments) + (manifest.catalog is not None)
         and all(map(is_disposable, manifest.files()))
     )
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Whether a value has the type that its field is annotated with, and holds no NUL in any text."""
+    if type(value) is kind and not isinstance(value, tuple):
+        return kind is not str or "\0" not in value
+    if isinstance(kind, UnionType):
+        return any(_fits(value, each) for each in kind.__args__)
+    if type(value) is kind:
+        return all(map(_fits, value, kind.__annotations__.values()))
+    is_sequence = type(value) is getattr(kind, "__origin__", None)
+    return is_sequence and all(_fits(each, kind.__args__[0]) for each in value)
 
 
 def _as_map(manifest: Manifest) -> dict[str, Any]:

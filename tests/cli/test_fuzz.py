@@ -1,0 +1,310 @@
+"""Whatever we parse either works or gives a clear error. `make fuzz` runs each of these for FUZZ_SECONDS."""
+
+import json
+import math
+import os
+import re
+import shutil
+import time
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from unittest.mock import ANY
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mcp.server.mcpserver.exceptions import ToolError
+
+from tfidf_cli import Index
+from tfidf_cli.errors import DamagedIndexError, TfidfError
+from tfidf_cli.mcp.server import _Tools
+from tfidf_cli.scoring.scheme import _SMART_KEYS, NAMED
+from tfidf_cli.scoring.smart import DF_LETTERS, IDF_VARIANTS, NORMALIZERS, TF_LETTERS
+from tfidf_cli.store import columns
+from tfidf_cli.ui.session import Session
+from tfidf_cli.watch.follower import Follower
+
+pytestmark = [pytest.mark.hypothesis, pytest.mark.filterwarnings("error::RuntimeWarning")]
+
+
+def fuzz(**strategies):
+    def decorate(test):
+        one_round = settings(max_examples=min(settings().max_examples, 400))(given(**strategies)(test))
+
+        @wraps(one_round, updated=())
+        def rounds(**fixtures):
+            deadline = time.monotonic() + float(os.environ.get("FUZZ_SECONDS", 0))
+            one_round(**fixtures)
+            while time.monotonic() < deadline:
+                one_round(**fixtures)
+
+        return rounds
+
+    return decorate
+
+
+def pasted(*fragments, most=12):
+    return st.lists(st.sampled_from(fragments) | st.text(max_size=2), max_size=most).map("".join)
+
+
+@st.composite
+def mangled(draw, samples, fragments):
+    """One of the samples with a few edits, saved in some encoding."""
+    text = draw(st.sampled_from(samples))
+    for _ in range(draw(st.integers(1, 3))):
+        parts = re.split(r"([^\w.]+)", text)
+        at = draw(st.sampled_from(range(len(parts))))
+        parts[at] = draw(st.sampled_from(["", parts[at]])) + draw(
+            st.sampled_from(fragments) | pasted(*fragments, most=3)
+        )
+        text = "".join(parts)
+    data = text.encode(draw(st.sampled_from(["utf-8"] * 5 + ["utf-8-sig", "utf-16", "cp1252"])), "replace")
+    at = draw(st.integers(0, len(data)))
+    return data[:at] + draw(st.sampled_from([b""] * 8 + [b"\xff", b"\xe2\x80"])) + data[at:]
+
+
+@pytest.fixture
+def run(notes, tfidf, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
+
+    def call(*arguments):
+        done = tfidf(*arguments, status=ANY)
+        assert "\x1b" not in done.err
+        if "--json" in arguments:
+            return [json.loads(line, parse_constant=pytest.fail) for line in done.data.splitlines()]
+
+    return call
+
+
+NUMBERS = st.sampled_from("0 1 2 10 100 0.5 0.01 1e-9 1e6 1e12 5e-324 1e-300 -0 -1 nan inf 1_0 ١ e".split())  # noqa: SIM905
+SIDES = st.tuples(*(st.sampled_from(list(table)) for table in (TF_LETTERS, DF_LETTERS, NORMALIZERS))).map("".join)
+
+
+def with_keys(names, keys):
+    values = NUMBERS | st.floats(0, 1).map(str) | st.sampled_from(list(IDF_VARIANTS))
+    listed = st.dictionaries(st.sampled_from(list(keys)), values, max_size=3)
+    return st.builds(lambda name, pairs: f"{name}:{','.join(map('='.join, pairs.items()))}", names, listed)
+
+
+SCHEMES = st.one_of(
+    with_keys(st.builds("{}.{}".format, SIDES, SIDES), _SMART_KEYS),
+    *(with_keys(st.just(name), keys) for name, (_, keys) in NAMED.items()),
+    pasted("lnc", "tfx", "bm25", "blend", "smart", "k1", *".:=, 0\0\x1b\udce9", most=6),
+)
+
+
+@fuzz(scheme=SCHEMES, query=st.sampled_from(["timeout", "authentication timeout timeout", '"a kiwi" sess*', "a"]))
+def test_schemes(run, scheme, query):
+    for answer in run("search", "--json", f"--scheme={scheme}", query):
+        for hit in answer["hits"]:
+            assert math.isclose(sum(term["contribution"] for term in hit["terms"]), hit["score"], abs_tol=1e-9)
+    run("explain", f"--scheme={scheme}", "auth.md", query, "--vs", "releases.md")
+    run("explain", "--json", f"--scheme={scheme}", "auth.md")
+    run("terms", f"--scheme={scheme}", query)
+    run("similar", "--json", f"--scheme={scheme}", "auth.md")
+
+
+WORDS = pasted(
+    *'"“”„*( )._-+#/\\\n\x1b\u0301\u200b\xad\udce9—™数İß', "kiwi", "timeout", "timout", "the", "auth", "a" * 200
+)
+OPTIONS = st.one_of(
+    st.sampled_from(["--all", "--plain", "--json", "--vimgrep", "--trec", "--scheme=bm25", "--scheme=Lnu.ltc"]),
+    WORDS.map("--not={}".format),
+    pasted(*"*?[]{},!/\\^-.", "**", "md", "a-z", "[:alpha:]", "\udce9").map("--glob={}".format),
+    pasted(*"0129-:TZ+.dhwmy", "2020-01-01", "0001-01-01", "9999-12-31", "9" * 30, most=4).map("--since={}".format),
+)
+
+
+@fuzz(query=WORDS, options=st.lists(OPTIONS, max_size=2), doc=pasted("auth.md", "9" * 30, *":-01²/.\\", most=5))
+def test_queries(run, query, options, doc):
+    run("search", *options, "--", query)
+    run("explain", "--", "auth.md", query)
+    run("compare", "--", query)
+    run("terms", "--", query)
+    run("show", "--", doc)
+
+
+FRAGMENTS = [
+    *"\t\n\r ,;|\"'<>{}[]:#\\-01.~\0\x1b\x0b\x85\u2028\ufeff²",
+    "\\ud800",
+    "\\u0000",
+    "null",
+    "true",
+    "1e999",
+    "9" * 5000,
+]
+FRAGMENTS += [
+    "nan",
+    "-inf",
+    "2147483647",
+    "query",
+    "relevant",
+    "grade",
+    "<top>",
+    "<num>",
+    "&#0;",
+    "&#xd800;",
+    "auth.md",
+]
+QUERY_FILES = [
+    '{"_id": "1", "text": "timeout"}\n{"id": 2, "query": "kiwi"}\n',
+    "id\ttext\n1\ttimeout\n2\tkiwi\n",
+    "timeout\nkiwi\n",
+    "<top>\n<num> Number: 1\n<title> timeout\n</top>\n<topic number='2'><query>kiwi</query></topic>",
+]
+QRELS = ["1 0 auth.md 1\n2 0 fruit.md 2\n", "query-id\tcorpus-id\tscore\n1\tauth.md\t1\n2\tfruit.md\t0\n"]
+TABLES = [
+    "query\trelevant\ntimeout\tauth.md|retry.md\nkiwi\tfruit.md\n",
+    'query,relevant,grade\n"a, timeout",auth.md:3,2\n,retry.md,1\n',
+    "| query | relevant |\n|---|---|\n| kiwi | fruit.md |\n",
+]
+
+
+@fuzz(queries=mangled(QUERY_FILES, FRAGMENTS), form=st.sampled_from(["--json", "--trec", "--vimgrep", "--plain"]))
+def test_query_files(run, tmp_path, queries, form):
+    (tmp_path / "queries").write_bytes(queries)
+    (tmp_path / "qrels").write_text(QRELS[0])
+    run("search", "--queries", tmp_path / "queries", form)
+    run("eval", "--queries", tmp_path / "queries", "--qrels", tmp_path / "qrels", "--per-query", "-s", "bm25")
+
+
+@fuzz(qrels=mangled(QRELS, FRAGMENTS), table=mangled(TABLES, FRAGMENTS), command=st.sampled_from(["eval", "bias"]))
+def test_judgments(run, tmp_path, qrels, table, command):
+    for name, data in (("queries", QUERY_FILES[1].encode()), ("qrels", qrels), ("table", table)):
+        (tmp_path / name).write_bytes(data)
+    run(command, "--queries", tmp_path / "queries", "--qrels", tmp_path / "qrels", "-s", "bm25", "--json")
+    run(command, tmp_path / "table", "-s", "bm25")
+
+
+@pytest.mark.parametrize(
+    ("queries", "qrels"),
+    [("1\tkiwi", "\x0b\n1 0 fruit.md 1"), (f"<top><num>1<title>kiwi &#{'9' * 5000};", "1 0 fruit.md 1")],
+    ids=["a line of odd white space", "a huge character reference"],
+)
+def test_odd_judgments_are_read(run, notes, queries, qrels):
+    notes.write({".queries": queries, ".qrels": qrels})
+    assert run("eval", "--queries", ".queries", "--qrels", ".qrels", "--json")
+
+
+def test_half_a_surrogate_pair_in_a_query_id_is_spelt_out(notes, tfidf):
+    notes.write({".queries": '{"_id": "\\ud800", "text": "kiwi"}'})
+    assert tfidf("search", "--queries", ".queries", "--trec").out.startswith("\\ud800 Q0 fruit.md 1")
+
+
+RECORDS = [
+    '{"_id": "a", "title": "Café", "text": "kiwi"}\n{"id": 2, "contents": "kiwi\\n# pear"}\n{"id": "a", "text": ""}'
+]
+
+
+@fuzz(records=mangled(RECORDS, FRAGMENTS), form=st.sampled_from(["--json", "--trec", "--vimgrep", "-0", "--plain"]))
+def test_records(run, tmp_path, records, form):
+    place = tmp_path / "records-index"
+    shutil.rmtree(place, ignore_errors=True)
+    (tmp_path / "records").write_bytes(records)
+    assert run("index", "--records", tmp_path / "records", "--index", place, "--json")
+    run("search", "kiwi", "--index", place, form)
+    run("status", "--skipped", "--index", place)
+    assert Index.check(place).problems == []
+
+
+PLAIN_VALUES = [None, True, 0, -1, 2, 70_000, 2**63, 2**64 - 1, 0.5, math.nan, b"", b"\0\0", b"\1\0\0\0", b"\xff\xff"]
+TEXTS = ["", ".", "x", "auth.md", "sub", "sub/", "./sub", "resume", "english", "[", "bm25", "\0", "\ud800", "\udce9"]
+TEXTS += ["x" * 5000, "0" * 16 + ".segment", "0" * 16 + ".catalog"]
+VALUES = st.recursive(
+    st.sampled_from(PLAIN_VALUES + TEXTS),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from([*TEXTS, b"x"]), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+def places_in(value, path=()):
+    if isinstance(value, dict | tuple):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield (*path, key)
+            yield from places_in(value[key], (*path, key))
+
+
+def replaced(value, path, new):
+    if not path:
+        return new
+    copy = dict(value) if isinstance(value, dict) else list(value)
+    copy[path[0]] = replaced(value[path[0]], path[1:], new)
+    return copy
+
+
+@pytest.fixture
+def forge(project, tmp_path, monkeypatch):
+    """Puts back a sound index, and has one of its files' values edited and its checksums made anew."""
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    project.write({"records.jsonl": RECORDS[0] + "\nbad", "single.md": "kiwi", "sub/binary": "\0", "sub/.ignore": "x"})
+    project.write({"sub/auth.md": "kiwi timeout", "sub/deep/b.md": "kiwi", "sub/edited.md": "pear"})
+    index = Index.create()
+    index.add_paths(["sub", "single.md"])
+    index.add_paths("records.jsonl", records=True)
+    index.add_records([{"id": "r", "text": "kiwi"}])
+    shutil.copytree(".tfidf", tmp_path / "sound")
+    project.write({"sub/edited.md": "plum"})
+
+    def edit(kind, change):
+        shutil.rmtree(".tfidf")
+        shutil.copytree(tmp_path / "sound", ".tfidf")
+        (path,) = Path(".tfidf").glob(f"*{kind}")
+        file = columns.ColumnFile(path.read_bytes(), kind, "")
+        meta, content = change(file.meta, {name: file.array(name) for name in file.column_names})
+        path.write_bytes(b"".join(columns.encode(kind, meta, content)))
+
+    return edit
+
+
+def use_through_every_front_end():
+    with suppress(TfidfError):
+        index = Index.find()
+        with suppress(TfidfError):
+            Session(index, None, {}, index.refresh).listing("kiwi", "blend", "bm25")
+        with suppress(TfidfError):
+            index.status()
+        with suppress(TfidfError):
+            index.explain("sub/binary")
+        with Follower(index) as follower:
+            tools = _Tools(index, follower.refresh)
+            for tool, *arguments in [(tools.search, "kiwi"), (tools.show, "r"), (tools.similar, "a"), (tools.status,)]:
+                with suppress(ToolError):
+                    tool(*arguments)
+        index.add_paths()
+        index.remove("sub")
+    with suppress(TfidfError):
+        Index.check(repair=True, found=True)
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        (("sources", 0, "missing"), {}),
+        (("sources", 0, "name"), "\ud800"),
+        (("generation",), 2**64 - 1),
+        (("scheme",), 0),
+    ],
+)
+def test_a_wrong_value_in_a_manifest_is_damage(forge, place, value):
+    forge("manifest", lambda meta, content: (replaced(meta, place, value), content))
+    with pytest.raises(DamagedIndexError, match="not a valid manifest"):
+        Index.find()
+
+
+@fuzz(kind=st.sampled_from(["manifest", "catalog"]), data=st.data())
+def test_manifests_and_catalogs(forge, kind, data):
+    def pick(choices):
+        return data.draw(st.sampled_from(choices))
+
+    def change(meta, content):
+        if not content or pick(range(4)):
+            return replaced(meta, pick(list(places_in(meta))), data.draw(VALUES)), content
+        name = pick(list(content))
+        column = content[name].astype(pick([content[name].dtype] * 4 + [np.uint16, np.float64]))
+        column[pick(range(len(column)))] = np.int64(pick([0, -1, 47, 237, 2**62, -(2**63)])).astype(column.dtype)
+        return meta, content | {name: column}
+
+    forge(kind, change)
+    use_through_every_front_end()
