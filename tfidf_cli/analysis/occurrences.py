@@ -1,17 +1,20 @@
 """Where some terms occur in a text. Only the words that could hold one are analyzed, and each of those once."""
 
 from collections.abc import Collection
-from itertools import count
+from functools import lru_cache
+from itertools import accumulate, chain, filterfalse
 from typing import NamedTuple
 
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer, Span, Token
 from tfidf_cli.analysis.spans import CONNECTORS, SPAN_BYTES
-from tfidf_cli.arrays import Ints, offsets_of, ranges
+from tfidf_cli.arrays import Ints
 
 _SPANS = SPAN_BYTES.lower()
 _WORDS = _SPANS.translate(bytes.maketrans(CONNECTORS.encode(), b" " * len(CONNECTORS)))
+_FEW_PROBES = 16  # more are cut short, so that those that start alike become one
+_SHORTEST_CUT = 3
 _MOST_PROBES = 64  # past this, a pass over the text for each costs more than analyzing all of it
 # Endings that the English stemmer may write rather than keep: possibility, dying, hoping, happy, skies.
 _REWRITTEN = (("ble", 2), ("bl", 1), ("ie", 2), ("e", 1), ("i", 1), ("y", 1))
@@ -34,16 +37,15 @@ class _Runs:
         edges = (inside[1:] != inside[:-1]).nonzero()[0]
         self.starts, self.stops = edges[::2].copy(), edges[1::2].copy()
 
-    def with_any(self, probes: set[bytes]) -> Ints:
+    def with_any(self, probes: Collection[bytes]) -> Ints:
         """The numbers of those that contain a probe or are not ASCII."""
         lowered = self.lowered
         wanted = np.zeros(len(self.starts), bool)
         if not lowered.isascii():
             is_wide = np.frombuffer(b" " + lowered, np.uint8) > 127
             wanted[self.stops.searchsorted((is_wide[1:] > is_wide[:-1]).nonzero()[0])] = True
-        for probe in probes:
-            gaps = np.fromiter(map(len, lowered.split(probe)), np.intp)[:-1]
-            wanted[self.stops.searchsorted((gaps + len(probe)).cumsum())] = True
+        ends = (accumulate(map(len(probe).__add__, map(len, lowered.split(probe)[:-1]))) for probe in probes)
+        wanted[self.stops.searchsorted(np.fromiter(chain.from_iterable(ends), np.intp))] = True
         return wanted.nonzero()[0]
 
 
@@ -65,8 +67,8 @@ class Words:
         return self._analyzer.spans(b" ".join(self._written(self.starts[first:stop], self.stops[first:stop])))
 
     def occurrences(self, terms: Collection[str]) -> Occurrences:
-        joining = {term for term in terms if any(map(term.__contains__, CONNECTORS))}
-        found = self._among(self._runs, set(terms) - joining)
+        plain, joining = _by_kind(frozenset(terms))
+        found = self._among(self._runs, plain)
         if not joining:
             return found
         # Far fewer words are distinct than spans are, so only these terms are looked for in whole spans.
@@ -74,28 +76,46 @@ class Words:
         which = np.concatenate([found.which, more.which + len(found.tokens)])
         return Occurrences(found.tokens + more.tokens, which, np.concatenate([found.starts, more.starts]))
 
-    def _among(self, runs: _Runs, terms: set[str]) -> Occurrences:
+    def _among(self, runs: _Runs, terms: frozenset[str]) -> Occurrences:
         starts, stops = runs.starts, runs.stops
-        if self._analyzer.language in ("english", None) and len(terms) <= _MOST_PROBES:
-            numbers = runs.with_any({_probe(term) for term in terms if term.isascii()})
+        if (probes := probes_for(terms, self._analyzer.language)) is not None:
+            numbers = runs.with_any(probes)
             starts, stops = starts.take(numbers), stops.take(numbers)
         written = self._written(starts, stops)
-        kinds = dict(zip(dict.fromkeys(written), count()))
+        kinds = dict.fromkeys(written, range(0))  # the positions of its tokens
         tokens: list[Token] = []
         shifts: list[int] = []
-        sizes = []
         for raw, span in zip(kinds, self._analyzer.spans(b" ".join(kinds)), strict=True):
-            found = [token for token in span.tokens if token.term in terms]
-            tokens += found
-            shifts += _offsets_in(raw, found) if len(span.atoms) > 1 and found else [0] * len(found)
-            sizes.append(len(found))
-        kind = np.fromiter(map(kinds.__getitem__, written), np.intp, len(written))
-        repeats = np.array(sizes, np.intp).take(kind)
-        which = ranges(offsets_of(sizes).take(kind), repeats)[0]
-        return Occurrences(tokens, which, starts.repeat(repeats) + np.array(shifts, np.intp).take(which))
+            if found := [token for token in span.tokens if token.term in terms]:
+                kinds[raw] = range(len(tokens), len(tokens) + len(found))
+                tokens += found
+                shifts += _offsets_in(raw, found) if len(span.atoms) > 1 else [0] * len(found)
+        positions = list(map(kinds.__getitem__, written))
+        which = np.fromiter(chain.from_iterable(positions), np.intp)
+        starts = starts.repeat(np.fromiter(map(len, positions), np.intp))
+        return Occurrences(tokens, which, starts + np.array(shifts, np.intp).take(which))
 
     def _written(self, starts: Ints, stops: Ints) -> list[bytes]:
         return list(map(self.text.__getitem__, map(slice, starts.tolist(), stops.tolist())))
+
+
+@lru_cache(maxsize=4)  # each hit asks again
+def _by_kind(terms: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """Those that lie within a word, and those that join several."""
+    joining = frozenset(filterfalse(frozenset(CONNECTORS).isdisjoint, terms))
+    return terms - joining, joining
+
+
+@lru_cache(maxsize=8)
+def probes_for(terms: frozenset[str], language: str | None) -> set[bytes] | None:
+    """An ASCII span with one of the terms contains one of these, in lower case. None if no few would do."""
+    if language not in ("english", None):
+        return None
+    probes = {_probe(term) for term in terms if term.isascii()}
+    for length in range(2 * _SHORTEST_CUT, _SHORTEST_CUT - 1, -1):
+        if len(probes) > _FEW_PROBES:
+            probes = {probe[:length] for probe in probes}
+    return probes if len(probes) <= _MOST_PROBES else None
 
 
 def _probe(term: str) -> bytes:

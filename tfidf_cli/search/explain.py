@@ -11,7 +11,7 @@ from tfidf_cli.ranking.ranker import SumOfTerms
 from tfidf_cli.scoring.factor import TermScore
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.search.documents import Target, chunk_at, token_counts
-from tfidf_cli.search.filters import documents_with, failed_tests
+from tfidf_cli.search.filters import failed_tests
 from tfidf_cli.search.hits import Context, Hit, Results
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.store.home import relative_path
@@ -63,7 +63,12 @@ def explain_query(searcher: Searcher, target: Target, query: str, scheme: str | 
     context = searcher.context(query, scheme, options)
     chunk = None if target.first_line is None else chunk_at(snapshot, document, target.first_line)
     plan, ranker = context.plan, context.ranker
-    held = {term.key for term in plan.terms if documents_with(snapshot, [term.key])[document]}
+    chunks = snapshot.chunks_of(document)
+    held, matches = set(), snapshot.live[chunks].astype(np.intp)
+    for term in plan.terms:
+        if (has_term := snapshot.postings(term.key).counts_at(chunks) > 0).any():
+            held.add(term.key)
+            matches += has_term
     why_not = _why_not(searcher, context, options, document, held)
 
     results, hit = _ranking_down_to(searcher, context, options, None if why_not else document)
@@ -73,7 +78,7 @@ def explain_query(searcher: Searcher, target: Target, query: str, scheme: str | 
         results, listed = _ranking_down_to(searcher, context, options, document, chunk)
         hit = listed or hit
     if hit is None or chunk not in (None, hit.chunk):
-        chunk = _fullest_chunk(searcher, plan, document) if chunk is None else chunk
+        chunk = int(chunks[matches.argmax()]) if chunk is None else chunk
         rescored = hit is not None and hit.rescored  # as it would be in the place of its document's best chunk
         hit = searcher.meaning(context, options).hit(chunk) if options.semantic else _unranked(context, chunk, rescored)
         if not why_not and not any(term.tf or (not term.stem and term.contribution) for term in hit.breakdown):
@@ -129,15 +134,7 @@ def _ranking_down_to(
         )
         if len(results) < limit or is_past:
             return results, None
-        limit *= 20
-
-
-def _fullest_chunk(searcher: Searcher, plan: Plan, document: int) -> int:
-    chunks = searcher.snapshot.chunks_of(document)
-    matches = searcher.snapshot.live[chunks].astype(np.intp)
-    for term in plan.terms:
-        matches += searcher.snapshot.postings(term.key).counts_at(chunks) > 0
-    return int(chunks[matches.argmax()])
+        limit *= 8
 
 
 def _unranked(context: Context, chunk: int, rescored: bool) -> Hit:

@@ -1,6 +1,7 @@
 """Choosing the lines of a chunk that best answer a query, and marking the matches in them."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,8 +10,7 @@ import numpy as np
 
 from tfidf_cli.analysis import scripts
 from tfidf_cli.analysis.analyzer import Analyzer, name_key
-from tfidf_cli.analysis.definitions import definitions
-from tfidf_cli.analysis.occurrences import Words
+from tfidf_cli.analysis.occurrences import Words, probes_for
 from tfidf_cli.arrays import Floats, Ints, distinct
 from tfidf_cli.ranking.blend.query import content_terms, name_shares
 from tfidf_cli.ranking.plan import Phrase, Plan, QueryTerm
@@ -45,29 +45,45 @@ class _Matches(NamedTuple):
     starts: Ints  # ascending
 
 
+class _Sought:
+    """What the snippets of one query share. `scored` are the terms that its scheme scores."""
+
+    def __init__(self, plan: Plan, scored: tuple[QueryTerm, ...], analyzer: Analyzer) -> None:
+        self.content = {term.term: term for term in content_terms(plan, analyzer)}
+        self.scored = {term.term: term for term in scored}
+        self.marked = {term.key for term in scored}.union(*(phrase.keys for phrase in plan.phrases))
+        # A phrase's word that is not among the plan's terms is in no chunk.
+        marked_terms = frozenset(term.term for term in plan.terms if term.key in self.marked)
+        self.probes = probes_for(marked_terms, analyzer.language)
+        shares = name_shares(plan, analyzer)
+        names = sorted((term.doc_freq, term.word) for term in plan.terms if shares.get(term.key, 0) >= _NAMED)
+        self.name_keys = [name_key(word.encode()) for _, word in names]
+
+
+_sought = lru_cache(maxsize=2)(_Sought)
+
+
 def snippet(ranker: Ranker, analyzer: Analyzer, plan: Plan, chunk: int) -> Snippet:
     """It opens at a phrase of the query, else at the definition of a name in it, else where its words are densest."""
-    text = Words(ranker.snapshot.text(chunk), analyzer)
-    matches = _matches(text, content_terms(plan, analyzer), ranker) or _matches(text, ranker.terms(plan), ranker)
+    text, sought = Words(ranker.snapshot.text(chunk), analyzer), _sought(plan, ranker.terms(plan), analyzer)
+    matches = _matches(text, sought.content, ranker) or _matches(text, sought.scored, ranker)
     anchors = np.array(
         [start for phrase in plan.phrases for start in _phrase_starts(text, phrase, matches)]
-        or _definition_starts(ranker.snapshot, analyzer, plan, chunk, text.text),
+        or _definition_starts(ranker.snapshot, sought.name_keys, plan, chunk, text.text),
         np.intp,
     )
     if not len(anchors) and matches:
         anchors = distinct(np.concatenate([each.starts for each in matches.values()]))
     if len(anchors):
-        anchor = int(anchors[_worth(text.text, anchors, list(matches.values())).argmax()])
+        anchor = anchors.item(_worth(text.text, anchors, list(matches.values())).argmax() if len(anchors) > 1 else 0)
     else:
         anchor = int(text.starts[0]) if len(text.starts) else 0
     shown = _shown(text.text, anchor)
-    keys = {term.key for term in ranker.terms(plan)}.union(*(phrase.keys for phrase in plan.phrases))
-    return Snippet(shown, text.text.count(b"\n", 0, anchor), marks_in(shown, analyzer, keys))
+    return Snippet(shown, text.text.count(b"\n", 0, anchor), marks_in(shown, analyzer, sought.marked, sought.probes))
 
 
-def _matches(text: Words, terms: tuple[QueryTerm, ...], ranker: Ranker) -> dict[int, _Matches]:
+def _matches(text: Words, by_term: dict[str, QueryTerm], ranker: Ranker) -> dict[int, _Matches]:
     """By key, for the rarest of the terms that the text has."""
-    by_term = {term.term: term for term in terms}
     found = text.occurrences(by_term)
     rarest = sorted({(by_term[token.term].doc_freq, token.key) for token in found.tokens})[:_MOST_TERMS]
     keys = np.array([token.key for token in found.tokens], np.uint64).take(found.which)
@@ -115,12 +131,12 @@ def _phrase_starts(text: Words, phrase: Phrase, matches: dict[int, _Matches]) ->
     return []
 
 
-def _definition_starts(snapshot: Snapshot, analyzer: Analyzer, plan: Plan, chunk: int, text: bytes) -> list[int]:
-    """Of the rarest name in the query that the chunk defines."""
-    shares = name_shares(plan, analyzer)
-    for _, word in sorted((term.doc_freq, term.word) for term in plan.terms if shares.get(term.key, 0) >= _NAMED):
-        key = name_key(word.encode())
+def _definition_starts(snapshot: Snapshot, name_keys: list[int], plan: Plan, chunk: int, text: bytes) -> list[int]:
+    """Of the first of these names that the chunk defines."""
+    for key in name_keys:
         if snapshot.postings(key, DEFINES).count_at(chunk):
+            from tfidf_cli.analysis.definitions import definitions
+
             found = definitions(text, snapshot.id_of(snapshot.row_of(chunk)))
             named = [(start, name) for start, name in found if name_key(name) == key]
             return [start for start, name in named if name.decode(errors="ignore") in plan.text] or [
@@ -149,14 +165,19 @@ def _shown(text: bytes, anchor: int) -> str:
 
 
 def _squeezed(text: bytes) -> str:
-    return re.sub(r"\s+", " ", text.decode(errors="ignore"))
+    return " ".join(f".{text.decode(errors='ignore')}.".split())[1:-1]
 
 
-def marks_in(text: str, analyzer: Analyzer, keys: set[int]) -> tuple[tuple[int, int], ...]:
-    """Where the words that have these terms start and stop, in order and apart."""
+def marks_in(
+    text: str, analyzer: Analyzer, keys: set[int], probes: Collection[bytes] | None = None
+) -> tuple[tuple[int, int], ...]:
+    """Where the words that have these terms start and stop, in order and apart. Their `probes` save time."""
     runs = list(re.finditer(_RUN, text))
+    if probes is not None:
+        present = list(filter(text.encode(errors="replace").lower().__contains__, probes))
+        runs = [run for run in runs if not run[0].isascii() or any(map(run[0].encode().lower().__contains__, present))]
     marks: list[tuple[int, int]] = []
-    for run, span in zip(runs, analyzer.spans(text.encode(errors="replace")), strict=True):
+    for run, span in zip(runs, analyzer.spans(" ".join([run[0] for run in runs]).encode()), strict=True):
         if words := {token.word for token in span.tokens if token.key in keys}:
             marks += [(run.start() + start, run.start() + stop) for start, stop in _places(run[0], words)]
     merged: list[tuple[int, int]] = []

@@ -39,7 +39,7 @@ def content_terms(plan: Plan, analyzer: Analyzer) -> tuple[QueryTerm, ...]:
         return plan.terms
     kept = {key for phrase in plan.phrases if stopped.issuperset(phrase.keys) for key in phrase.keys}
     has_lower_case = not plan.text.isupper()
-    for span in _typed_spans(plan, analyzer):
+    for span in _each_once(_typed_spans(plan, analyzer)):
         is_shouted = has_lower_case and len(span.text.strip(".")) > 1 and span.text.isupper()
         if len(span.atoms) == 1 and (is_shouted or span.text.startswith("-")):
             kept.update(token.key for token in span.tokens)
@@ -57,7 +57,7 @@ def name_shares(plan: Plan, analyzer: Analyzer) -> dict[int, float]:
     spans = [span for span in _typed_spans(plan, analyzer) if any(token.key in keys for token in span.tokens)]
     words = sum(span.text.strip(".").count(".") + 1 for span in spans)
     shares: dict[int, float] = {}
-    for span in spans:
+    for span in _each_once(spans):
         written = span.text.strip(".")
         names = {name.strip("-+#").lower(): name for name in [*written.split("."), written]}
         for word, _, key in span.tokens:
@@ -91,7 +91,7 @@ def weighted_terms(model: blend.Blend, plan: Plan, analyzer: Analyzer, statistic
     commonest: dict[str, int] = {}
     for term, prefix in zip(terms, prefixes, strict=True):
         commonest[prefix] = max(term.doc_freq, commonest.get(prefix, 0))
-    spans = _typed_spans(plan, analyzer)
+    spans = _each_once(_typed_spans(plan, analyzer))
     pieces = _pieces(plan, spans)
     words = {token.key: span.text for span in reversed(spans) for token in span.tokens}
     places: dict[str, int] = {}
@@ -107,5 +107,10 @@ def weighted_terms(model: blend.Blend, plan: Plan, analyzer: Analyzer, statistic
     return weighted
 
 
+def _each_once(spans: list[Span]) -> list[Span]:
+    return list({span.text: span for span in spans}.values())
+
+
+@lru_cache(maxsize=2)
 def _typed_spans(plan: Plan, analyzer: Analyzer) -> list[Span]:
     return analyzer.spans(plan.text.encode(errors="replace"))

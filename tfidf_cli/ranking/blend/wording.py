@@ -1,12 +1,13 @@
 """The parts of `blend` that need a chunk's text: whether a term is written as typed, and near its neighbours."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.analysis.occurrences import Words
-from tfidf_cli.arrays import Floats, Ints, Mask, offsets_of
+from tfidf_cli.arrays import Floats, Ints, Mask
 from tfidf_cli.ranking.blend.query import WeightedTerm
 from tfidf_cli.scoring import blend
 from tfidf_cli.store.snapshot import Snapshot
@@ -14,6 +15,8 @@ from tfidf_cli.store.snapshot import Snapshot
 MAX_READ = 1 << 16  # bytes at the start of a chunk; only a document that is kept whole has more
 _FAR = blend.WINDOW + 1
 _PLACE = 1 << 40  # more than the words of any text
+_TO_NEIGHBOURS = np.array([[-_PLACE], [_PLACE]])
+NEARNESS = blend.nearness(np.arange(_FAR + 1))  # by distance
 
 
 class Wording(NamedTuple):
@@ -24,7 +27,7 @@ class Wording(NamedTuple):
 
     def scores(self, model: blend.Blend, terms: list[WeightedTerm]) -> Floats:
         written = np.array([written_part(model, each)[1] for each in terms])
-        parts = self.is_written * written + model.near * blend.nearness(self.distances)
+        parts = self.is_written * written + model.near * NEARNESS.take(self.distances)
         scores: Floats = (parts * np.array([each.weight for each in terms])).cumsum(axis=1)[:, -1]
         return scores
 
@@ -43,21 +46,23 @@ def read_wording(snapshot: Snapshot, analyzer: Analyzer, terms: list[WeightedTer
     as_typed = [
         _is_as_typed(token.word, terms[column]) for token, column in zip(found.tokens, own_columns, strict=True)
     ]
-    columns = np.array(own_columns, np.intp).take(found.which)
-    rows = offsets_of(list(map(len, texts))).searchsorted(found.starts, "right") - 1
-    cells = rows * len(terms) + columns
+    places = [terms[column].place * _PLACE for column in own_columns]
+    rows = np.array(list(accumulate(map(len, texts)))).searchsorted(found.starts, "right")
+    cells = rows * len(terms) + np.array(own_columns, np.intp).take(found.which)
 
     is_written = np.zeros((len(chunks), len(terms)), bool)
     is_written.ravel()[cells[np.array(as_typed, bool).take(found.which)]] = True
     distances = np.full(is_written.shape, _FAR)
     # On one line for each word of the query, so that a step of _PLACE leads to the same word on a neighbour's line.
-    points = np.array([each.place for each in terms]).take(columns) * _PLACE + words.numbers_at(found.starts)
+    points = np.array(places, np.int64).take(found.which) + words.numbers_at(found.starts)
     points += rows * _FAR  # keeps the chunks out of each other's window
     ordered = np.sort(points)
-    targets = points + np.array([[-_PLACE], [_PLACE]])
+    targets = points + _TO_NEIGHBOURS
     after = ordered.searchsorted(targets)
-    nearest = np.abs(ordered.take(np.array([after - 1, after]), mode="clip") - targets).min(axis=(0, 1))
-    np.minimum.at(distances.ravel(), cells, np.maximum(nearest, 1))
+    gaps = np.minimum(
+        abs(ordered.take(after - 1, mode="clip") - targets), abs(ordered.take(after, mode="clip") - targets)
+    )
+    np.minimum.at(distances.ravel(), cells, np.maximum(np.minimum(*gaps), 1))
     return Wording(is_written, distances)
 
 
