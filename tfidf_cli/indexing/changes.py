@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 
 from tfidf_cli.errors import InputError, TfidfError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.fingerprints import stat_of
-from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.indexing.report import Observer, Report, count_indexed
 from tfidf_cli.indexing.scan import Scan, scan
 from tfidf_cli.indexing.update import update
 from tfidf_cli.indexing.versions import READERS_VERSION, analysis_versions
@@ -132,9 +133,10 @@ class Transaction:
                     self._forget_source(source.name)
 
     def _forget_source(self, name: str) -> int:
-        files = self.writer.catalog.pop(name, SourceCatalog.empty()).files
-        self.writer.delete_files(name, files)
-        return len(files)
+        known = self.writer.catalog.pop(name, SourceCatalog.empty())
+        self.writer.delete_files(name, known.files)
+        are_records = any(source.records for source in self.writer.manifest.sources if source.name == name)
+        return count_indexed(known.files, known.problems, are_records)
 
     def _set_sources(self, sources: Iterable[Source]) -> None:
         """Sources can nest and have new options, so every folder is due to be listed again."""
@@ -193,4 +195,7 @@ def describe_source(home: Home, path: str | os.PathLike[str], options: Source) -
         raise InputError(
             f"{os.fspath(path)} is part of the index itself.", "Name the folder that holds your documents."
         )
-    return options._replace(name=home.name_of(path), device=device)
+    flags: dict[str, Any] = {
+        flag: bool(getattr(options, flag)) for flag in ("records", "hidden", "no_ignore", "follow")
+    }
+    return options._replace(name=home.name_of(path), device=device, **flags)
