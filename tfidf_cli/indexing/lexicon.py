@@ -118,7 +118,8 @@ def _kinds(spans: Runs) -> Ints:
     kinds = np.bitwise_or.reduceat(np.frombuffer(spans.data.translate(_KINDS), np.uint64), spans.offsets[:-1])
     for shift in (32, 16, 8):
         kinds |= kinds >> shift
-    return kinds.astype(np.uint8)
+    lowest: Ints = kinds.astype(np.uint8)
+    return lowest
 
 
 def _chosen(spans: Runs, is_chosen: Mask) -> bytes:
