@@ -109,7 +109,7 @@ class Searching(IndexBase):
         if self.cluster is not None and not self._has_suspects():
             return self._shared().search_many(texts, scheme, options)
         is_shareable = type(searcher) is Searcher and not options.semantic and not self._has_suspects()
-        if is_shareable and jobs != 1 and len(texts) > _FEW_QUERIES:
+        if is_shareable and len(texts) > _FEW_QUERIES:
             from tfidf_cli.search.parallel import search_many
 
             return search_many(searcher, texts, scheme, options, jobs)

@@ -5,10 +5,9 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.fingerprints import settled_signature, signatures, stat_of
+from tfidf_cli.indexing.forking import in_shares
 from tfidf_cli.store.catalog import Catalog, SourceCatalog
 from tfidf_cli.store.home import Home, name_within
 from tfidf_cli.store.manifest import Manifest, Source
@@ -87,7 +86,7 @@ def _scan_file(root: str, source: Source, known: SourceCatalog, home: Home) -> C
 
 def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCatalog) -> Changes | None:
     prefix = _shortest(home.path_of(source.name))
-    now = np.array(signatures([prefix + path for path in known.files] if prefix else known.files), np.int64)
+    now = in_shares(lambda paths: signatures([prefix + path for path in paths] if prefix else paths), known.files)
     edited = {known.files[position] for position in (now != known.states[:, 0]).nonzero()[0].tolist()}
     folder_signatures = signatures([prefix + folder or "." for folder in known.folders])
     stale = {folder for (folder, old), new in zip(known.folders.items(), folder_signatures, strict=True) if old != new}

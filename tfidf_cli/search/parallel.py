@@ -21,7 +21,7 @@ from tfidf_cli.store.home import Home
 from tfidf_cli.store.segment import Segment
 from tfidf_cli.store.snapshot import Member, Snapshot
 
-_SLICE = 32  # queries
+_SLICE = 64  # queries
 _SAMPLE_SECONDS = 0.05
 _SECONDS_FOR_A_CHILD = 0.5  # of work left; starting one takes a good part of that
 
@@ -44,7 +44,7 @@ def search_many(
             # A slice that a child has claimed but not answered is done here too, so a child's failure costs nothing.
             with suppress(ValueError):
                 unclaimed.remove(start)
-            found += [searcher.search(query, scheme, options) for query in queries[start : start + _SLICE]]
+            found += searcher.search_many(queries[start : start + _SLICE], scheme, options)
             if not is_decided and (elapsed := time.monotonic() - started) > _SAMPLE_SECONDS:
                 is_decided, left = True, elapsed * (len(queries) / len(found) - 1)
                 for _ in range(min((jobs or default_count()) - 1, int(left / _SECONDS_FOR_A_CHILD))):
@@ -93,7 +93,7 @@ def _set_up(
     searcher, options = Searcher(Snapshot(members, Home(*home)), Analyzer(language, stopwords), scheme), Options(*given)
 
     def answer(queries: list[str]) -> object:
-        found = (searcher.search(query, scheme, options) for query in queries)
+        found = searcher.search_many(queries, scheme, options)
         return [(each.context.plan, [(hit.score, hit.chunk, hit.rescored) for hit in each]) for each in found]
 
     return answer

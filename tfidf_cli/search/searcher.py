@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tfidf_cli.semantic.embeddings import Embeddings
 
 _REMEMBERED_RANKERS = 16
+_ANALYZED_AHEAD = 1000  # characters of each query
 
 
 class Searcher:
@@ -42,6 +43,12 @@ class Searcher:
 
     def search(self, query: str, scheme: str | None, options: Options) -> Results:
         return self.ranking(self.context(query, scheme, options), options)
+
+    def search_many(self, queries: list[str], scheme: str | None, options: Options) -> list[Results]:
+        """Each step is taken for all the queries before the next, while its code is in the processor's cache."""
+        self.analyzer.spans(" ".join([query[:_ANALYZED_AHEAD] for query in queries]).encode(errors="replace"))
+        contexts = [self.context(query, scheme, options) for query in queries]
+        return [self.ranking(context, options) for context in contexts]
 
     def ranking(self, context: Context, options: Options) -> Results:
         if options.semantic and (context.plan.terms or context.plan.unknown_terms):
