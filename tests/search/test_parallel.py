@@ -17,7 +17,7 @@ def test_children_answer_as_the_parent_would(project, monkeypatch, child_can_rea
     index = project.index({f"{n}.txt": f"apple pear{n % 5} " * (n % 3 + 1) + "orange tree" for n in range(40)})
     (project.path / "7.txt").unlink()
     index.refresh()
-    queries = [f'aplle pear{n % 7} "orange tree"' for n in range(100)]
+    queries = [f'aplle pear{n % 7} "orange tree"' for n in range(200)]
     expected = [summary(index.search(query)) for query in queries]
     searcher, done_here, feeds = index.searcher, [], []
     if not child_can_read:
@@ -28,15 +28,15 @@ def test_children_answer_as_the_parent_would(project, monkeypatch, child_can_rea
         real(*arguments)
         feeds.append("ended")
 
-    def search(query, scheme, options, real=searcher.search):
-        done_here.append(query)
+    def search_many(some, scheme, options, real=searcher.search_many):
+        done_here.extend(some)
         while len(done_here) > parallel._SLICE and not feeds:
             time.sleep(0.01)
-        return real(query, scheme, options)
+        return real(some, scheme, options)
 
     monkeypatch.setattr(parallel, "_SAMPLE_SECONDS", -1)
     monkeypatch.setattr(parallel, "_SECONDS_FOR_A_CHILD", 1e-9)
     monkeypatch.setattr(parallel, "_feed", feed)
-    monkeypatch.setattr(searcher, "search", search)
+    monkeypatch.setattr(searcher, "search_many", search_many)
     assert list(map(summary, parallel.search_many(searcher, queries, None, Options(), 2))) == expected
     assert (len(done_here) < len(queries)) == child_can_read

@@ -118,8 +118,7 @@ def _kinds(spans: Runs) -> Ints:
     kinds = np.bitwise_or.reduceat(np.frombuffer(spans.data.translate(_KINDS), np.uint64), spans.offsets[:-1])
     for shift in (32, 16, 8):
         kinds |= kinds >> shift
-    lowest: Ints = kinds.astype(np.uint8)
-    return lowest
+    return kinds.astype(np.uint8)
 
 
 def _chosen(spans: Runs, is_chosen: Mask) -> bytes:
@@ -128,7 +127,8 @@ def _chosen(spans: Runs, is_chosen: Mask) -> bytes:
 
 def _line_starts(lines: bytes) -> Ints:
     """And last the place after the end."""
-    return (np.frombuffer(b"\n%b\n" % lines, np.uint8) == ord("\n")).nonzero()[0]
+    starts: Ints = (np.frombuffer(b"\n%b\n" % lines, np.uint8) == ord("\n")).nonzero()[0]
+    return starts
 
 
 def _line_offsets(lines: bytes) -> Ints:
