@@ -3,18 +3,23 @@
 import sys
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tfidf_cli import Index, TfidfError
-from tfidf_cli.study import duplicates, vectors
+from tfidf_cli.errors import DamagedIndexError
+from tfidf_cli.store.snapshot import Snapshot
+from tfidf_cli.store.words import Words
+from tfidf_cli.study import duplicates, saving, vectors
 
 
 @pytest.fixture(autouse=True)
 def _many_small_batches(monkeypatch):
     monkeypatch.setattr(vectors, "_BLOCK", 300)
     monkeypatch.setattr(duplicates, "_BATCH", 500)
+    monkeypatch.setattr(duplicates, "_SORTED_AT_ONCE", 200)
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +31,9 @@ def ltc(texts):
     return list(counts), words, weights / np.linalg.norm(weights, axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize("chunk", [None, 20])
-def test_neighbours_are_exact_at_any_chunk_size(indexes, ltc, chunk):
+@pytest.mark.parametrize(("chunk", "few_terms"), [(None, 1000), (20, 1000), (20, 0)])
+def test_neighbours_are_exact_at_any_chunk_size(indexes, ltc, monkeypatch, chunk, few_terms):
+    monkeypatch.setattr(vectors, "_FEW_TERMS", few_terms)
     ids, words, weights = ltc
     for row in range(0, len(ids), 15):
         cosines = dict(zip(ids, weights @ weights[row], strict=True))
@@ -108,3 +114,23 @@ def test_a_corpus_with_nothing_to_weigh(tmp_path, texts_):
     assert index.matrix().weights.nnz == 0
     assert [term.word for term in index.terms().terms] == list(filter(None, texts_[:1]))
     assert not texts_ or index.similar("0") == []
+
+
+def test_what_is_saved_follows_the_index(project, monkeypatch):
+    monkeypatch.setattr(saving, "_WORTH_SAVING", 0)
+    index = project.index({"a": "kiwi pear", "b": "kiwi plum", "c": "fig"})
+    assert [Index.open(index.path).status().terms for _ in range(2)] == [4, 4]
+    assert len(list(Path(index.path).glob("*.cache"))) == 1
+    Path("b").unlink()
+    index.refresh()
+    assert index.status().terms == 3
+
+
+def test_terms_that_the_text_or_the_word_lists_lack_are_damage(project, monkeypatch):
+    index = project.index({"a": "kiwi pear", "b": "kiwi plum"})
+    monkeypatch.setattr(Snapshot, "text", lambda *_: b"something else")
+    monkeypatch.setattr(Words, "all", lambda _: ["kiwi"])
+    for call in (index.terms, index.matrix):
+        with pytest.raises(DamagedIndexError, match="check --repair"):
+            call()
+    assert index.similar("a") == []

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from tfidf_cli.analysis.analyzer import keys_of
 from tfidf_cli.api.base import IndexBase
 from tfidf_cli.indexing.report import Skip
@@ -38,6 +40,8 @@ class Status(NamedTuple):
 
 class Describing(IndexBase):
     def status(self) -> Status:
+        from tfidf_cli.study.saving import saved
+
         searcher = self.searcher
         shards = self.shard_counts()
         snapshot, statistics = searcher.snapshot, searcher.statistics
@@ -53,7 +57,7 @@ class Describing(IndexBase):
             paths=[relative_path(folder.head.home.path) for folder in self._folders],
             documents=statistics.document_count,
             chunks=statistics.chunk_count,
-            terms=len(statistics.vocabulary[0]),
+            terms=int(saved(statistics, ("terms",), lambda: np.array([len(statistics.vocabulary[0])], float))[0]),
             bytes=sum(file.size for file in files),
             text_bytes=int(snapshot.chunk_sizes[snapshot.live].sum()),
             segments=len(snapshot.members),

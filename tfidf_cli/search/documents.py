@@ -3,7 +3,9 @@
 import os
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from tfidf_cli.analysis.analyzer import Analyzer, Token
@@ -96,5 +98,7 @@ def _lines_of(snapshot: Snapshot, chunks: list[int]) -> Iterator[Line]:
         yield Line(number, "".join(held), page)
 
 
-def token_counts(snapshot: Snapshot, analyzer: Analyzer, chunk: int) -> Counter[Token]:
-    return Counter(token for span in analyzer.spans(snapshot.text(chunk)) for token in span.tokens)
+def token_counts(snapshot: Snapshot, analyzer: Analyzer, chunks: Iterable[int]) -> Counter[Token]:
+    """In order of appearance."""
+    spans = chain.from_iterable(map(analyzer.spans, map(snapshot.text, chunks)))
+    return Counter(chain.from_iterable(map(attrgetter("tokens"), spans)))

@@ -175,7 +175,7 @@ def explain_weights(searcher: Searcher, target: Target, scheme: str | None, limi
     written: Counter[Token] = Counter()
     postings: Counter[tuple[int, int]] = Counter()
     for chunk in chunks:
-        for token, count in token_counts(snapshot, searcher.analyzer, chunk).items():
+        for token, count in token_counts(snapshot, searcher.analyzer, [chunk]).items():
             written[token] += count
             postings[token.key, chunk] += count
     tokens = {token.key: token for token, _ in reversed(written.most_common())}

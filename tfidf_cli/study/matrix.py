@@ -1,16 +1,21 @@
 """The weights that searches use, as a SciPy sparse array."""
 
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfidf_cli.arrays import joined
+from tfidf_cli.analysis.analyzer import keys_of
+from tfidf_cli.arrays import Ints, is_among, joined
 from tfidf_cli.errors import SchemeError, missing_extra
 from tfidf_cli.ranking.plan import Plan
 from tfidf_cli.ranking.ranker import SumOfTerms
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.store.directory import damaged
 from tfidf_cli.study.vectors import Units, both_sides, in_tie_order
+
+_WORDS_AT_ONCE = 256  # millions of tokens at once would keep the garbage collector busy
 
 
 class Matrix(NamedTuple):
@@ -33,8 +38,7 @@ def matrix(searcher: Searcher, scheme: str) -> Matrix:
     row_of = np.zeros(snapshot.chunk_slots, np.intp)
     row_of[chunks] = np.arange(len(chunks))
     keys, doc_freqs = statistics.vocabulary
-    terms = [searcher.vocabulary.by_key[key].term for key in keys.tolist()]
-    column_of = np.argsort(sorted(range(len(terms)), key=terms.__getitem__))
+    terms, column_of = _columns(searcher, keys)
 
     rows, weights = [], []
     for block in Units(statistics, whole_documents=False).blocks():
@@ -45,4 +49,19 @@ def matrix(searcher: Searcher, scheme: str) -> Matrix:
     places = (joined(rows), column_of.repeat(doc_freqs))
     array = csr_array((joined(weights, np.float64), places), shape=(len(chunks), len(terms)))
     array.eliminate_zeros()
-    return Matrix(array, sorted(terms), [snapshot.ids[row] for row in snapshot.chunk_documents[chunks].tolist()])
+    return Matrix(array, terms, [snapshot.ids[row] for row in snapshot.chunk_documents[chunks].tolist()])
+
+
+def _columns(searcher: Searcher, keys: Ints) -> tuple[list[str], Ints]:
+    """The terms of these keys in sorted order, and each key's place among them."""
+    words = list({word for member in searcher.snapshot.members for word in member.segment.words.all()})
+    batches = (words[start : start + _WORDS_AT_ONCE] for start in range(0, len(words), _WORDS_AT_ONCE))
+    terms = sorted({token.term for batch in batches for token in searcher.vocabulary.tokens(batch)})
+    their_keys = np.fromiter(keys_of(terms), np.uint64, len(terms))
+    order = their_keys.argsort()
+    order = order[is_among(their_keys[order], keys)]
+    if len(order) != len(keys):
+        raise damaged(searcher.snapshot.home.path, "has terms that its word lists lack")
+    is_live = np.zeros(len(terms), bool)
+    is_live[order] = True
+    return list(compress(terms, is_live.tolist())), is_live.cumsum()[order] - 1

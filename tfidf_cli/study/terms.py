@@ -15,6 +15,7 @@ from tfidf_cli.scoring.smart import Smart, Weighting
 from tfidf_cli.search.documents import token_counts
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.sources.text import clean_text
+from tfidf_cli.store.directory import damaged
 from tfidf_cli.study.vectors import DEFAULT_LETTERS, Units, UnitVectors, both_sides
 
 _SAMPLED_CHUNKS = 5
@@ -47,7 +48,8 @@ def terms(searcher: Searcher, text: str | None, scheme: str | None, limit: int) 
         return Term(token.word, token.term or None, count, df, idf)
 
     def top(values: Ints | Floats) -> list[Term]:
-        keys = statistics.vocabulary[0][(-values).argsort(kind="stable")[:limit]].tolist()
+        high = (values >= (np.sort(values)[-limit] if limit < len(values) else -np.inf)).nonzero()[0]
+        keys = statistics.vocabulary[0][high[(-values[high]).argsort(kind="stable")[:limit]]].tolist()
         totals = [int(searcher.snapshot.postings(key).arrays()[1].sum()) for key in keys]
         return [described(_usual_token(searcher, key), total) for key, total in zip(keys, totals, strict=True)]
 
@@ -80,10 +82,11 @@ def _distinctiveness(searcher: Searcher) -> Floats:
     function words, and the sum is small for what is in just a few documents.
     """
     units = Units(searcher.statistics, whole_documents=True)
+    units.hold()
     vectors, scores = UnitVectors(units, Weighting(DEFAULT_LETTERS)), []
     for block in units.blocks():
         starts = block.doc_freqs.cumsum() - block.doc_freqs
-        by_chance = -units.count * np.expm1(-np.add.reduceat(block.counts, starts) / units.count)
+        by_chance = -units.count * np.expm1(-np.add.reduceat(block.counts, starts, dtype=np.int64) / units.count)
         scores.append(np.add.reduceat(vectors.weights(block), starts) * np.log(by_chance / block.doc_freqs))
     return rounded(joined(scores, np.float64))
 
@@ -96,7 +99,9 @@ def _usual_token(searcher: Searcher, key: int) -> Token:
     order = np.lexsort(
         (snapshot.column("chunk.line")[chunks], snapshot.column("row.key")[snapshot.chunk_documents[chunks]])
     )
-    written: Counter[Token] = Counter()
-    for chunk in chunks[order[:: len(chunks) // _SAMPLED_CHUNKS + 1]].tolist():
-        written.update(token_counts(snapshot, searcher.analyzer, chunk))
-    return min((token for token in written if token.key == key), key=lambda token: (-written[token], token.word))
+    sample = chunks[order[:: len(chunks) // _SAMPLED_CHUNKS + 1]].tolist()
+    written = token_counts(snapshot, searcher.analyzer, sample)
+    if not (forms := [token for token in written if token.key == key]):
+        folder = snapshot.members[0].home.path
+        raise damaged(snapshot.locate(sample[0])[0].file.path if sample else folder, "lists a term that its text lacks")
+    return min(forms, key=lambda token: (-written[token], token.word))

@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, distinct, joined, offsets_of, ranges, run_offsets
+from tfidf_cli.arrays import Floats, Ints, distinct, is_among, joined, offsets_of, ranges, run_offsets
 from tfidf_cli.errors import SchemeError
 from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.scoring.smart import Smart, Weighting, reciprocal
-from tfidf_cli.store.cache import cached
-from tfidf_cli.store.postings import BODY
+from tfidf_cli.store.columns import narrow
+from tfidf_cli.store.postings import BODY, Inverted
 from tfidf_cli.store.snapshot import Snapshot
+from tfidf_cli.study.saving import saved
 
 DEFAULT_LETTERS = "ltc"
 
-_BLOCK = 1 << 18  # postings
-_WORTH_SAVING = 1_000_000  # terms in all
+_BLOCK = 1 << 17  # postings
+_FEW_TERMS = 10_000  # past this it is quicker to go through each segment's whole dictionary
 
 
 class Block(NamedTuple):
@@ -74,14 +75,17 @@ class Units:
         self.of_chunk = snapshot.chunk_documents if whole_documents else np.arange(snapshot.chunk_slots)
         self.slots = snapshot.row_slots if whole_documents else snapshot.chunk_slots
         self.count = statistics.document_count if whole_documents else statistics.chunk_count
+        self._held: list[Block] | None = None
 
     def blocks(self, keys: Ints | None = None) -> Iterator[Block]:
-        """The postings of these live terms, whose keys ascend, or of all terms."""
-        if keys is None:
-            keys, doc_freqs = self.statistics.vocabulary
-        else:
-            doc_freqs = self.statistics.doc_freqs(keys)
-        return (self._block(keys[first:last]) for first, last in batches(doc_freqs, _BLOCK))
+        """The postings of those of these terms that are live, or of all. The keys must ascend."""
+        if keys is None and self._held is not None:
+            return (block._replace(units=block.units.astype(np.intp)) for block in self._held)
+        return self._term_by_term(keys) if keys is not None and len(keys) <= _FEW_TERMS else self._by_segment(keys)
+
+    def hold(self) -> None:
+        """Keep all the blocks in memory, for one who will go through them several times."""
+        self._held = [each._replace(units=narrow(each.units), counts=narrow(each.counts)) for each in self.blocks()]
 
     def total(self, of_chunks: Ints) -> Floats:
         """For each unit, the sum of a value over its live chunks."""
@@ -91,32 +95,68 @@ class Units:
     def max_tf_and_distinct(self) -> tuple[Ints, Ints]:
         max_tf, terms = np.zeros(self.slots, np.int64), np.zeros(self.slots, np.int64)
         for block in self.blocks():
-            np.maximum.at(max_tf, block.units, block.counts)
+            np.maximum.at(max_tf, block.units, block.counts.astype(np.int64, copy=False))
             np.add.at(terms, block.units, 1)
         return max_tf, terms
 
-    def _block(self, keys: Ints) -> Block:
-        snapshot, places, counts = self.snapshot, [], []
-        for member, base in zip(snapshot.members, snapshot.chunk_bases, strict=True):
-            postings = member.segment.postings(BODY)
-            held = postings.keys.whole()
-            first, last = held.searchsorted(keys[0]), held.searchsorted(keys[-1], "right")
-            offsets = postings.offsets.whole()[first : last + 1].astype(np.intp)
-            terms = keys.searchsorted(held[first:last])
-            wanted = (keys[terms] == held[first:last]).nonzero()[0]
-            sizes = np.diff(offsets)[wanted]
-            positions, _ = ranges(offsets[wanted], sizes)
-            chunks = postings.chunks.whole().take(positions).astype(np.intp) + base
-            live = snapshot.live.take(chunks)
-            places.append((terms[wanted].repeat(sizes) << 32 | self.of_chunk.take(chunks))[live])
-            counts.append(postings.counts(int(offsets[0]), int(offsets[-1])).take(positions[live] - offsets[0]))
-        packed = joined(places)
-        order = packed.argsort(kind="stable")  # merges the segments' sorted runs
-        packed = packed[order]
-        starts = run_offsets(packed)[:-1]
-        packed = packed[starts]
-        summed = np.add.reduceat(joined(counts, np.int64)[order], starts)
-        return Block(keys, np.bincount(packed >> 32, minlength=len(keys)), packed & 0xFFFFFFFF, summed)
+    def _term_by_term(self, keys: Ints) -> Iterator[Block]:
+        lists = [self.snapshot.postings(key) for key in keys.tolist()]
+        doc_freqs = np.array([postings.doc_freq for postings in lists], np.intp)
+        live = doc_freqs.nonzero()[0]
+        for first, last in batches(doc_freqs[live], _BLOCK):
+            own = live[first:last]
+            chunks, counts = zip(*[lists[term].arrays() for term in own.tolist()], strict=True)
+            share = self._share(np.arange(len(own)), doc_freqs[own], np.concatenate(chunks), np.concatenate(counts))
+            yield _merged(keys[own], [share])
+
+    def _by_segment(self, wanted: Ints | None) -> Iterator[Block]:
+        snapshot, (keys, doc_freqs) = self.snapshot, self.statistics.vocabulary
+        if wanted is not None:
+            keys, doc_freqs = keys[kept := is_among(keys, wanted)], doc_freqs[kept]
+        segments = [member.segment.postings(BODY).whole() for member in snapshot.members]
+        for first, last in batches(doc_freqs, _BLOCK):
+            shares = []
+            for inverted, base, live in zip(segments, snapshot.chunk_bases, snapshot.live_by_member, strict=True):
+                terms, sizes, chunks, counts = _postings_of(keys[first:last], inverted)
+                if live is not None:
+                    counts = counts * live.take(chunks)
+                shares.append(self._share(terms, sizes, np.add(chunks, base, dtype=np.intp), counts))
+            yield _merged(keys[first:last], shares)
+
+    def _share(self, terms: Ints, sizes: Ints, chunks: Ints, counts: Ints) -> tuple[Ints, Ints]:
+        """Each posting's term and unit, packed, and its count. Adding up neighbours now leaves far fewer to sort."""
+        places = (terms << 32).repeat(sizes)
+        places |= self.of_chunk.take(chunks)
+        return _summed(places, counts)
+
+
+def _postings_of(keys: Ints, inverted: Inverted) -> tuple[Ints, Ints, Ints, Ints]:
+    """The positions of those keys that a segment has and their df there, and then their chunks and counts."""
+    first, last = inverted.keys.searchsorted(keys[0]), inverted.keys.searchsorted(keys[-1], "right")
+    held, offsets = inverted.keys[first:last], inverted.offsets[first : last + 1]
+    terms, sizes = keys.searchsorted(held), offsets[1:] - offsets[:-1]
+    positions: Ints | slice = slice(offsets[0], offsets[-1])
+    if not (is_wanted := keys.take(terms) == held).all():
+        terms, sizes = terms[is_wanted], sizes[is_wanted]
+        positions, _ = ranges(offsets[:-1][is_wanted], sizes)
+    return terms, sizes, inverted.chunks[positions], inverted.counts[positions]
+
+
+def _summed(places: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Each run of equal places as one, with the sum of its counts."""
+    starts = run_offsets(places)
+    before = offsets_of(counts).take(starts)
+    return places.take(starts[:-1]), before[1:] - before[:-1]
+
+
+def _merged(keys: Ints, shares: list[tuple[Ints, Ints]]) -> Block:
+    """A count of 0 stands for a deleted posting."""
+    places, counts = (joined(list(column)) for column in zip(*shares, strict=True))
+    order = places.argsort(kind="stable")  # merges the sorted runs
+    places, counts = _summed(places.take(order), counts.take(order))
+    if not counts.all():
+        places, counts = places[counts > 0], counts[counts > 0]
+    return Block(keys, np.diff(places.searchsorted(np.arange(len(keys) + 1) << 32)), places & 0xFFFFFFFF, counts)
 
 
 class UnitVectors:
@@ -138,12 +178,8 @@ class UnitVectors:
 
     @cached_property
     def _scales(self) -> Floats:
-        members = self.units.snapshot.members
-        if self.units.statistics.total("chunk.length") < _WORTH_SAVING:
-            return self._reciprocal_lengths()
-        contents = [(member.segment.name, member.deleted.tobytes()) for member in members]
-        identity = ["unit vectors", self.units.whole_documents, self.weighting, contents]
-        return cached(members[0].directory, identity, self._reciprocal_lengths)
+        name = ("unit vectors", self.units.whole_documents, self.weighting)
+        return saved(self.units.statistics, name, self._reciprocal_lengths)
 
     def _reciprocal_lengths(self) -> Floats:
         squares = np.zeros(self.units.slots)
