@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 from tfidf_cli import Index
 from tfidf_cli.errors import SchemeError
+from tfidf_cli.ranking.blend import counts
 from tfidf_cli.ranking.blend.ranker import BlendRanker
+from tfidf_cli.ranking.plan import Options
 
 STEMS = {"cat": "cat", "cats": "cat", "dog": "dog", "dogs": "dog", "owl": "owl", "yak": "yak", "the": "the"}
 words = st.sampled_from(sorted(STEMS))
@@ -59,9 +61,9 @@ def naive_blend(documents, query, per_document):
     stems = list(first_words)
 
     def weight(stem):
-        counts = [count for text in texts.values() if (count := count_in(text, stem))]
-        idf = math.log(1 + (len(texts) - len(counts) + 0.5) / (len(counts) + 0.5))
-        return math.sqrt(count_in(typed, stem)) * idf * math.sqrt(min(sum(counts) / len(counts), 4))
+        held = [count for text in texts.values() if (count := count_in(text, stem))]
+        idf = math.log(1 + (len(texts) - len(held) + 0.5) / (len(held) + 0.5))
+        return math.sqrt(count_in(typed, stem)) * idf * math.sqrt(min(sum(held) / len(held), 4))
 
     def counted(name, position, stem):
         text, (heading, _, defined) = texts[name, position], documents[name][position]
@@ -141,6 +143,22 @@ def test_pruning_keeps_the_exact_top_under_a_filter(project):
     for filters in ({}, {"globs": "1/*"}, {"per_document": 2}):
         everything = [(hit.id, hit.score) for hit in index.search("cat dog", limit=1000, **filters)]
         assert [(hit.id, hit.score) for hit in index.search("cat dog", limit=12, **filters)] == everything[:12]
+
+
+def test_long_lists_small_batches_and_ranking_again_change_nothing(project, monkeypatch):
+    files = {
+        f"{'cat' if number % 9 else 'dog'}/{number}.md": f"# owl\n{'cat ' * (number % 7)}\n#\n{'dog ' * (number % 11)}"
+        for number in range(150)
+    }
+    index = project.index(files)
+    expected = [(hit.chunk, hit.score) for hit in index.search("cat dog owl", limit=1000)]
+    for name in ("_LONG_LIST", "_BISECTION_COST", "_POSTINGS_AT_ONCE"):
+        monkeypatch.setattr(counts, name, 0)
+    searcher = Index.open(index.path).searcher
+    context = searcher.context("cat dog owl", None, Options())
+    assert searcher.ranking(context, Options(globs=("dog/*",)))
+    for limit in (10, 30, 12, 1000):
+        assert [(hit.chunk, hit.score) for hit in searcher.ranking(context, Options(limit))] == expected[:limit]
 
 
 def test_a_document_in_several_rows_counts_as_one(project):

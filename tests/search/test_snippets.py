@@ -86,3 +86,6 @@ def test_the_shortcut_finds_what_analyzing_everything_would(pieces, language):
     every = [token.term for token in analyzer.tokens(text)]
     for term in {*every, "absent"}:
         assert len(Words(text.encode(), analyzer).occurrences({term}).which) == every.count(term)
+    # Many terms at once have their probes cut short.
+    many = {*every, *(f"filler{number}" for number in range(100))}
+    assert len(Words(text.encode(), analyzer).occurrences(many).which) == len(every)

@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer, whole_tokens
-from tfidf_cli.arrays import Mask
+from tfidf_cli.arrays import Ints, Mask
 from tfidf_cli.ranking.plan import Options, Plan
 from tfidf_cli.store.home import Home, relative_path
 from tfidf_cli.store.segment import FILE, LIBRARY, decode_name
 from tfidf_cli.store.snapshot import Snapshot
+
+_UNTESTED = -1
+# The latest globs of a snapshot, and whether each document passes them. A session keeps its globs from query to query.
+_verdicts: WeakKeyDictionary[Snapshot, tuple[object, Ints]] = WeakKeyDictionary()
 
 
 def documents_with(snapshot: Snapshot, any_of: Iterable[int]) -> Mask:
@@ -71,16 +76,22 @@ def _keep_matching(snapshot: Snapshot, passing: Mask, options: Options) -> None:
     selects = glob_filter([glob for glob in options.globs if not glob.startswith("!")])
     passes = glob_filter(options.globs)
     base = relative_path(options.glob_base or snapshot.home.root, snapshot.home.root).replace(os.sep, "/") + "/"
-    documents = passing.nonzero()[0].tolist()
-    id_of = snapshot.ids.__getitem__ if 10 * len(documents) > snapshot.row_slots else snapshot.id_of
-    for document in documents:
-        name = id_of(document)
-        if name.startswith(base):
-            forms = (name, name[len(base) :])
-            excluded = any(selects(form) and not passes(form) for form in forms)
-            passing[document] = any(map(passes, forms)) and not excluded
-        else:
-            passing[document] = passes(name)
+    key = (options.globs, base)
+    latest = _verdicts.get(snapshot)
+    if latest is None or latest[0] != key:
+        latest = _verdicts[snapshot] = (key, np.full(snapshot.row_slots, _UNTESTED, np.int8))
+    verdicts = latest[1]
+
+    def is_kept(name: str) -> bool:
+        if not name.startswith(base):
+            return passes(name)
+        forms = (name, name[len(base) :])
+        return any(map(passes, forms)) and not any(selects(form) and not passes(form) for form in forms)
+
+    untested = (passing & (verdicts == _UNTESTED)).nonzero()[0]
+    id_of = snapshot.ids.__getitem__ if 10 * len(untested) > snapshot.row_slots else snapshot.id_of
+    verdicts[untested] = list(map(is_kept, map(id_of, untested.tolist())))
+    passing &= verdicts > 0
 
 
 def _keep_recent(snapshot: Snapshot, passing: Mask, since: float) -> None:

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, reduce
+from itertools import groupby, starmap
+from operator import or_
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from tfidf_cli.store.snapshot import Snapshot
 
 _FIRST_LOOK = 30  # chunks for each result wanted; a common phrase is found among these without a full scan
 _FIRST_SCAN = 20_000  # chunks, when the question is only whether a phrase occurs
-_GAP = 1 << 14  # sketches that lie closer than this are read as one run
+_GAP = 1 << 13  # sketches that lie closer than this are read as one run
 _RUN = 1 << 19
 
 
@@ -29,18 +31,20 @@ class PhraseFinder:
         self.phrase = phrase
         self._snapshot = snapshot
         self._codes = sketch(phrase.atoms)
-        self._scanned = np.zeros(snapshot.chunk_slots, bool)
         self._possible = np.zeros(snapshot.chunk_slots, bool)
         self._in_document: dict[int, bool] = {}
         self._chunks_of = cache(snapshot.chunks_of)
+        self._has_all_terms = documents_with_all(snapshot, phrase.keys)  # by document
+        self._unscanned = self._near_all_terms() & self._has_all_terms.take(snapshot.chunk_documents)
         if len(self._codes) > 1 and snapshot.column("row.part").any():
             self._possible[self._across_seams()] = True
 
+    def candidates(self) -> Mask:
+        """The chunks that have not been ruled out so far."""
+        return (self._unscanned | self._possible) & self._snapshot.live
+
     def occurs(self) -> bool:
-        snapshot = self._snapshot
-        candidates = documents_with_all(snapshot, self.phrase.keys).take(snapshot.chunk_documents) & snapshot.live
-        chunks = candidates.nonzero()[0]
-        return any(map(self._is_in_any, np.split(chunks, [_FIRST_SCAN])))
+        return any(map(self._is_in_any, np.split(self.candidates().nonzero()[0], [_FIRST_SCAN])))
 
     def is_in_document(self, document: int) -> bool:
         if document not in self._in_document:
@@ -50,7 +54,7 @@ class PhraseFinder:
     def possible(self, chunks: Ints) -> Mask:
         """False for those that certainly don't hold it."""
         snapshot = self._snapshot
-        unscanned = np.sort(chunks[~self._scanned[chunks]])
+        unscanned = np.sort(chunks[self._unscanned[chunks]], kind="stable")  # most often they ascend already
         bounds = unscanned.searchsorted([*snapshot.chunk_bases, snapshot.chunk_slots]).tolist()
         shares = zip(snapshot.members, snapshot.chunk_bases, bounds, bounds[1:], strict=False)
         scans = [
@@ -67,7 +71,7 @@ class PhraseFinder:
         else:
             for scan in scans:
                 self._scan(*scan)
-        self._scanned[unscanned] = True
+        self._unscanned[unscanned] = False
         return self._possible[chunks]
 
     def is_in(self, chunk: int) -> bool:
@@ -99,15 +103,37 @@ class PhraseFinder:
         """Without the stems and keys, which would be most of the analyzer's work."""
         return folded_atoms(atoms_of(self._snapshot.text(chunk)).decode())
 
+    def _near_all_terms(self) -> Mask:
+        """False for the chunks that no occurrence within a row can touch.
+
+        An occurrence lies within two neighbours, which then have all its terms, or else covers a chunk shorter than it.
+        """
+        snapshot = self._snapshot
+        in_pair = np.ones(snapshot.chunk_slots + 1, bool)  # of each chunk and the one before it
+        has_term = np.empty(snapshot.chunk_slots + 2, bool)
+        for key in self.phrase.keys:
+            has_term.fill(False)
+            has_term[1:][snapshot.postings(key).arrays()[0]] = True
+            in_pair &= has_term[:-1] | has_term[1:]
+        for member, base in zip(snapshot.members, snapshot.chunk_bases, strict=True):
+            short = base + (np.diff(member.segment.sketches.offsets.whole()) < len(self._codes) - 1).nonzero()[0]
+            in_pair[short] = in_pair[short + 1] = True
+        return in_pair[:-1] | in_pair[1:]
+
     def _scan(self, segment: Segment, base: int, chunks: Ints) -> None:
         """Mark the chunks that a match of the sketch touches, among these and maybe others."""
         offsets = segment.sketches.offsets.whole().astype(np.intp)
         margin = len(self._codes) - 1
         found = []
-        for start, stop in _runs(offsets[chunks], offsets[chunks + 1]):
-            start = max(start - margin, 0)
-            data = segment.sketches.between(start, min(stop + margin, int(offsets[-1])))
-            found.append(_matches(np.frombuffer(data, np.uint8), self._codes) + start)
+        for runs in _runs(
+            np.maximum(offsets[chunks] - margin, 0), np.minimum(offsets[chunks + 1] + margin, offsets[-1])
+        ):
+            # No code is 0, so no match goes from one run into the next.
+            data = b"\0".join(starmap(segment.sketches.between, runs))
+            if len(places := _matches(np.frombuffer(data, np.uint8), self._codes)):
+                run_starts, run_stops = np.array(runs).T
+                ends = (run_stops - run_starts + 1).cumsum()
+                found.append(places + (run_stops + 1 - ends).take(ends.searchsorted(places, "right")))
         starts = joined(found)
         firsts = offsets.searchsorted(starts, "right") - 1
         self._possible[base + ranges(firsts, offsets.searchsorted(starts + margin, "right") - firsts)[0]] = True
@@ -116,8 +142,7 @@ class PhraseFinder:
         """The rows of a large document need not lie side by side, so their ends are put together and scanned too."""
         snapshot, margin = self._snapshot, len(self._codes) - 1
         documents = snapshot.row_documents
-        is_wanted = documents_with_all(snapshot, self.phrase.keys)[documents]
-        rows = ((np.bincount(documents)[documents] > 1) & is_wanted).nonzero()[0]
+        rows = ((np.bincount(documents)[documents] > 1) & self._has_all_terms[documents]).nonzero()[0]
         codes, owners = [], []
         for row in rows[np.lexsort((snapshot.column("row.part")[rows], documents[rows]))].tolist():
             first, stop = snapshot.row_chunks[row : row + 2].tolist()
@@ -132,10 +157,11 @@ class PhraseFinder:
         return joined(owners)[ranges(starts, np.full(len(starts), margin + 1))[0]]
 
 
-def _runs(starts: Ints, stops: Ints) -> Iterator[tuple[int, int]]:
-    """The ascending ranges, joined where they are close, in runs that fit the processor's cache."""
+def _runs(starts: Ints, stops: Ints) -> Iterator[list[tuple[int, int]]]:
+    """The ascending ranges, joined where they are close, in lists that fit the processor's cache."""
     breaks = (starts[1:] - stops[:-1] > _GAP) | (starts[1:] // _RUN != starts[:-1] // _RUN)
-    return zip(starts[np.append(True, breaks)].tolist(), stops[np.append(breaks, True)].tolist(), strict=True)
+    runs = zip(starts[np.append(True, breaks)].tolist(), stops[np.append(breaks, True)].tolist(), strict=True)
+    return (list(group) for _, group in groupby(runs, lambda run: run[0] // _RUN))
 
 
 def _matches(data: Ints, codes: bytes) -> Ints:
@@ -165,6 +191,7 @@ def rank_with_phrases(
     """The best chunks that hold one of the phrases, in documents that hold them all."""
     depth, is_narrowed = _FIRST_LOOK * limit, False
     verdicts: dict[int, bool] = {}
+    allowed = allowed & reduce(or_, [finder.candidates() for finder in finders])
     while True:
         ranked = rank(allowed, depth, depth)
         chunks = np.array([chunk for _, chunk in ranked], np.intp)
