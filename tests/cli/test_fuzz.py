@@ -293,6 +293,12 @@ def test_a_wrong_value_in_a_manifest_is_damage(forge, place, value):
         Index.find()
 
 
+def test_a_catalog_whose_reasons_are_no_list(forge):
+    forge("catalog", lambda meta, content: (replaced(meta, ("sub", "problems", "binary"), {"odd": 1}), content))
+    with pytest.raises(TfidfError, match=r"was skipped: odd|not a valid catalog"):
+        Index.find().explain("sub/binary")
+
+
 @fuzz(kind=st.sampled_from(["manifest", "catalog"]), data=st.data())
 def test_manifests_and_catalogs(forge, kind, data):
     def pick(choices):

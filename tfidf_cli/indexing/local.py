@@ -146,7 +146,7 @@ class LocalIndex:
             if known and within in known.files and source.records:
                 return "holds records, which are named by their ids"
             if known and within in known.problems:
-                return f"was skipped: {known.problems[within][0]}"
+                return f"was skipped: {'; '.join(known.problems[within])}"
             if known and within in known.files:
                 return "has no text, or has changed and could not be indexed again"
             if (
