@@ -1,5 +1,8 @@
 """Every error that the library raises on purpose."""
 
+# What reading nonsense can raise. A fault of ours can too.
+UNFORESEEN = (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError)
+
 
 class TfidfError(Exception):
     """A failure that the user can act on: `cause` names it and `advice` says what to do."""

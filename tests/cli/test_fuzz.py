@@ -23,6 +23,7 @@ from tfidf_cli.mcp.server import _Tools
 from tfidf_cli.scoring.scheme import _SMART_KEYS, NAMED
 from tfidf_cli.scoring.smart import DF_LETTERS, IDF_VARIANTS, NORMALIZERS, TF_LETTERS
 from tfidf_cli.store import columns
+from tfidf_cli.store.strings import compressed_columns
 from tfidf_cli.ui.session import Session
 from tfidf_cli.watch.follower import Follower
 
@@ -250,7 +251,7 @@ def forge(project, tmp_path, monkeypatch):
     def edit(kind, change):
         shutil.rmtree(".tfidf")
         shutil.copytree(tmp_path / "sound", ".tfidf")
-        (path,) = Path(".tfidf").glob(f"*{kind}")
+        path = max(Path(".tfidf").glob(f"*{kind}"), key=lambda path: path.stat().st_size)
         file = columns.ColumnFile(path.read_bytes(), kind, "")
         meta, content = change(file.meta, {name: file.array(name) for name in file.column_names})
         path.write_bytes(b"".join(columns.encode(kind, meta, content)))
@@ -314,3 +315,59 @@ def test_manifests_and_catalogs(forge, kind, data):
 
     forge(kind, change)
     use_through_every_front_end()
+
+
+def read_every_way(index):
+    def details(hits):
+        names = ["id", "path", "text", "heading", "page", "line", "end_line", "snippet", "terms"]
+        return [getattr(hit, name) for hit in hits for name in names]
+
+    for read in [
+        lambda: details(index.search('"kiwi timeout" kiw* timeuot')),
+        lambda: details(index.search("kiwi timeout pear", "bm25", globs="*.md")),
+        lambda: details(index.search_many(["kiwi pear"], "atc.ltc")[0]),
+        lambda: index.explain("sub/auth.md", "kiwi timeout"),
+        lambda: index.explain("sub/auth.md"),
+        lambda: list(index.show("sub/auth.md")),
+        lambda: index.similar("sub/auth.md"),
+        index.near_duplicates,
+        index.terms,
+        index.matrix,
+    ]:
+        with suppress(TfidfError):
+            read()
+
+
+@fuzz(data=st.data())
+def test_segments(forge, data):
+    def pick(choices):
+        return data.draw(st.sampled_from(choices))
+
+    def change(meta, content):
+        if not pick(range(8)):
+            return replaced(meta, pick(list(places_in(meta))), data.draw(VALUES)), content
+        name = pick(list(content))
+        column = content[name].astype(pick([content[name].dtype] * 6 + [np.uint8, np.uint64, np.int64, np.float64]))
+        if len(column) and pick(range(4)):
+            value = np.int64(pick([0, 1, 2, -1, 47, 237, 255, 70_000, 2**62])).astype(column.dtype)
+            column[data.draw(st.integers(0, len(column) - 1)) :][: pick([1, 1, None])] = value
+        else:
+            column = np.resize(column, pick([0, 1, max(len(column) - 1, 0), len(column) + 1]))
+        return meta, content | {name: column}
+
+    forge("segment", change)
+    with np.errstate(all="ignore"):  # nonsense may give nonsense scores
+        with suppress(TfidfError):
+            read_every_way(Index.find())
+        use_through_every_front_end()
+
+
+@pytest.mark.parametrize("texts", [[b"kiwi \xff"], [b"kiwi \xc3", b"\xa9"]], ids=["no UTF-8", "cut in a character"])
+def test_stored_text_that_is_not_utf8_is_damage(forge, texts):
+    def change(meta, content):
+        return meta, content | compressed_columns("chunk.text", (texts + [b"kiwi"] * 9)[: meta["chunks"]])
+
+    forge("segment", change)
+    with pytest.raises(DamagedIndexError):
+        [hit.text for hit in Index.find().search("kiwi timeout pear")]
+    assert Index.check().problems

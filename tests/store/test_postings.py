@@ -41,8 +41,4 @@ def test_a_dictionary_with_more_buckets_than_top_bytes(size):
     doc_freqs = chance.choice([1, 3, 300], size, p=[0.9, 0.08, 0.02]).tolist()
     inverted, postings = stored(keys, doc_freqs, np.ones(sum(doc_freqs), np.uint32))
     assert [len(postings.read(key)[0]) for key in keys[::7]] == doc_freqs[::7]
-    some, offsets = postings.dictionary(keys[5000], keys[6000])
-    first = keys.index(int(some[0]))
-    assert first <= 5000 < 6000 < first + len(some) < 6200
-    assert some.tolist() == keys[first : first + len(some)]
-    assert offsets.tolist() == inverted.offsets[first : first + len(some) + 1].tolist()
+    assert all(map(np.array_equal, postings.whole(), inverted))

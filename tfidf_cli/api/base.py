@@ -15,9 +15,11 @@ from tfidf_cli.indexing.report import Observer, Report, combined
 from tfidf_cli.indexing.versions import analysis_versions
 from tfidf_cli.scoring.scheme import DEFAULT_SCHEME
 from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.store.blame import blames_damage
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import FOLDER, Home, find_index, relative_path
 from tfidf_cli.store.manifest import DEFAULT_CHUNK, Settings, read_manifest
+from tfidf_cli.store.segment import Segment
 from tfidf_cli.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -149,6 +151,7 @@ class IndexBase:
                 current = self._publish()
         return current[1]
 
+    @blames_damage
     def refresh(self, *, jobs: int | None = None, wait: bool = False) -> Report:
         """Follow the disk, and other writers' commits.
 
@@ -160,6 +163,9 @@ class IndexBase:
             report = combined([self._refresh(folder, jobs, wait) for folder in self._folders])
             self._changed()
             return report
+
+    def _segments(self) -> list[Segment]:
+        return [segment for shard in self.shards for segment in shard.generation.segments]
 
     def _shared(self) -> "SharedSearcher":
         """The searcher, where there are several shards or a cluster."""

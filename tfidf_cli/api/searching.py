@@ -11,6 +11,7 @@ from tfidf_cli.errors import InputError, UnknownDocumentError
 from tfidf_cli.ranking.plan import Options
 from tfidf_cli.search.hits import Results
 from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.store.blame import blames_damage
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -86,10 +87,12 @@ def _moment(when: "str | float | datetime") -> float:
 
 
 class Searching(IndexBase):
+    @blames_damage
     def search(self, query: str, scheme: str | None = None, limit: int = 10, **filters: Unpack[Filters]) -> Results:
         """The best documents, each at its best chunk."""
         return self._search(query, scheme, search_options(limit, filters))
 
+    @blames_damage
     def search_many(
         self,
         queries: Iterable[str],
@@ -121,6 +124,7 @@ class Searching(IndexBase):
     def explain(
         self, doc: PathLike, query: str, scheme: str | None = None, limit: int = 20, **filters: Unpack[Filters]
     ) -> "Explanation": ...
+    @blames_damage
     def explain(
         self,
         doc: PathLike,
@@ -150,6 +154,7 @@ class Searching(IndexBase):
         # The other notes set a term's df against the N of the whole.
         return explanation._replace(constants=context.ranker.constants(), notes=explanation.results.notes)
 
+    @blames_damage
     def show(self, doc: PathLike, context: int = 0) -> "Iterator[Line]":
         """The indexed lines of `PATH`, `PATH:START-END`, or `PATH:LINE` with `context` lines either side."""
         from tfidf_cli.search.documents import chunk_at, lines
@@ -175,6 +180,7 @@ class Searching(IndexBase):
         folder = at_hand(None)
         return folder is not None and marker_of(fingerprint(folder)) in names
 
+    @blames_damage
     def embed(self, model: PathLike | None = None, *, jobs: int | None = None) -> None:
         """Embed every chunk that has no vector yet. If it is stopped, the next call carries on from there."""
         from tfidf_cli.api.embedding import embed
@@ -187,6 +193,7 @@ class Searching(IndexBase):
 
         drop_vectors(self)
 
+    @blames_damage
     def locate(self, doc: PathLike) -> "tuple[Searcher, Target]":
         """The current snapshot, and the document in it. The error for one that is absent says why it is."""
         from tfidf_cli.search.documents import find, split_lines_suffix

@@ -8,6 +8,7 @@ import numpy as np
 from tfidf_cli.analysis.analyzer import keys_of
 from tfidf_cli.api.base import IndexBase
 from tfidf_cli.indexing.report import Skip
+from tfidf_cli.store.blame import blames_damage
 from tfidf_cli.store.home import relative_path
 from tfidf_cli.store.manifest import Settings, Source
 
@@ -39,6 +40,7 @@ class Status(NamedTuple):
 
 
 class Describing(IndexBase):
+    @blames_damage
     def status(self) -> Status:
         from tfidf_cli.study.saving import saved
 

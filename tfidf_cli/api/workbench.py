@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from tfidf_cli.api.arguments import PathLike
 from tfidf_cli.api.searching import Filters, Searching
 from tfidf_cli.scoring.scheme import parse_scheme
+from tfidf_cli.store.blame import blames_damage
 
 if TYPE_CHECKING:
     from tfidf_cli.study.compare import Ranking
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 
 class Workbench(Searching):
+    @blames_damage
     def similar(self, doc: PathLike, scheme: str | None = None, limit: int = 10) -> "list[Neighbour]":
         """The other documents with the highest cosine to this one, or to the chunk at `PATH:LINE`.
 
@@ -25,6 +27,7 @@ class Workbench(Searching):
 
         return similar(*self.locate(doc), scheme, limit)
 
+    @blames_damage
     def near_duplicates(
         self, threshold: float = 0.9, scheme: str | None = None, limit: int | None = None
     ) -> "Duplicates":
@@ -33,12 +36,14 @@ class Workbench(Searching):
 
         return near_duplicates(self.searcher, threshold, scheme, limit)
 
+    @blames_damage
     def terms(self, text: str | None = None, scheme: str | None = None, limit: int = 20) -> "Terms":
         """The terms of a text, or the corpus's `limit` top terms. idf is log10(N / df), or else that of `scheme`."""
         from tfidf_cli.study.terms import terms
 
         return terms(self.searcher, text, scheme, limit)
 
+    @blames_damage
     def compare(
         self, query: str, schemes: str | Sequence[str] = (), limit: int = 10, **filters: Unpack[Filters]
     ) -> "list[Ranking]":
@@ -51,6 +56,7 @@ class Workbench(Searching):
         rankings = [self.search(query, scheme, limit, **filters) for scheme in schemes]
         return side_by_side(rankings, self.search(query, schemes[0], DEPTH, **filters))
 
+    @blames_damage
     def matrix(self, scheme: str = "ltc") -> "Matrix":
         """The chunks' weights under a SMART triple or bm25, with the vocabulary and ids. Needs the extra `matrix`."""
         from tfidf_cli.study.matrix import matrix

@@ -11,6 +11,7 @@ from tfidf_cli.api.folder import IndexFolder
 from tfidf_cli.errors import InputError, WriteError
 from tfidf_cli.indexing.report import Report
 from tfidf_cli.scoring.scheme import parse_scheme
+from tfidf_cli.store.blame import blames_damage
 from tfidf_cli.store.home import Home, relative_path
 from tfidf_cli.store.manifest import Settings, Source
 
@@ -41,6 +42,7 @@ def describe_sources(
 
 
 class Writing(IndexBase):
+    @blames_damage
     def add_paths(
         self,
         paths: PathLike | Iterable[PathLike] = (),
@@ -77,6 +79,7 @@ class Writing(IndexBase):
                     change.writer.manifest = change.writer.manifest._replace(settings=settings)
             return self._sharding(folder, jobs).update(settings, rebuild)
 
+    @blames_damage
     def add_records(self, records: Iterable[Mapping[str, object]], *, jobs: int | None = None) -> Report:
         """Add records, or replace those with the same id. If one is not valid, none is added."""
         from tfidf_cli.indexing.records import add_records
@@ -88,6 +91,7 @@ class Writing(IndexBase):
             with self._head(folder, jobs) as change:
                 return add_records(change.writer, listed)
 
+    @blames_damage
     def delete_records(self, ids: str | Iterable[str]) -> int:
         """Delete records and their text. Returns how many there were."""
         with self._writing(may_be_a_shard=True) as folder:
@@ -96,6 +100,7 @@ class Writing(IndexBase):
             with self._head(folder, purge=True) as change:
                 return change.delete_records(_listed(ids))
 
+    @blames_damage
     def remove(self, paths: PathLike | Iterable[PathLike]) -> Report:
         """Drop sources, and their text."""
         with self._writing() as folder:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.opening import Opener, ranks_index
 from tfidf_cli.cli.options import Command, jobs_option, semantic_option, settings_options, stacked
 from tfidf_cli.cli.progress import Reporter
 from tfidf_cli.errors import InputError
@@ -99,7 +99,7 @@ def judged_options(function: Command) -> Command:
         semantic_option,
         settings_options,
         jobs_option,
-        reads_index,
+        ranks_index,
     )
     @wraps(function)
     def command(**given: Any) -> Any:

@@ -1,5 +1,6 @@
 """The table of commands, and the one place that turns outcomes into exit statuses."""
 
+import errno
 import os
 import sys
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tfidf_cli import __version__
-from tfidf_cli.errors import QueryError, SchemeError, TfidfError
+from tfidf_cli.errors import UNFORESEEN, QueryError, SchemeError, TfidfError
 from tfidf_cli.render.text import note, tolerate_any_encoding
 
 if TYPE_CHECKING:
@@ -101,10 +102,8 @@ def run(arguments: list[str], obj: object = None) -> int:
         return status
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
-    except BrokenPipeError:
-        return DONE
     except OSError as error:
-        return _failed(_described(error))
+        return DONE if _is_closed_pipe(error) else _failed(_described(error))
     except MemoryError:
         return _failed(TfidfError("There is not enough memory.", "Close other programs, or ask for fewer results."))
     except (click.ClickException, SchemeError, QueryError) as error:
@@ -137,7 +136,7 @@ def _invoke(arguments: list[str], obj: object) -> int:
 def _invoke_command(context: click.Context) -> int:
     try:
         return tfidf.invoke(context) or DONE
-    except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
+    except UNFORESEEN:
         from tfidf_cli.cli.diagnosis import raise_if_damaged
 
         if "named_indexes" in context.meta:
@@ -145,9 +144,13 @@ def _invoke_command(context: click.Context) -> int:
         raise
 
 
-def _described(error: OSError) -> TfidfError:
-    import errno
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument."""
+    is_like_one = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return is_like_one or isinstance(error, BrokenPipeError)
 
+
+def _described(error: OSError) -> TfidfError:
     reason = error.strerror or str(error)
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     if error.filename is not None:

@@ -82,18 +82,24 @@ def reads_index(function: Command) -> Command:
     @stacked(
         indexes_option,
         click.option("--no-refresh", is_flag=True, help="Don't look for changed files first."),
-        click.option(
-            "--stats",
-            type=click.Choice(["global", "local"]),
-            default="global",
-            help="Score by the N and df of all shards, or each by its own. Default: global.",
-        ),
         scheduler_option,
     )
     @wraps(function)
     def command(
-        *, index_paths: tuple[str, ...], no_refresh: bool, scheduler: str | None, stats: str, **others: Any
+        *, index_paths: tuple[str, ...], no_refresh: bool, scheduler: str | None, stats: str = "global", **others: Any
     ) -> Any:
         return function(open_index=Opener(named_indexes(index_paths), not no_refresh, scheduler, stats), **others)
 
     return command
+
+
+# For a command that scores a query.
+ranks_index = stacked(
+    click.option(
+        "--stats",
+        type=click.Choice(["global", "local"]),
+        default="global",
+        help="Score by the N and df of all shards, or each by its own. Default: global.",
+    ),
+    reads_index,
+)

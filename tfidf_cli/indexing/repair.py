@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from tfidf_cli.errors import DamagedIndexError, IndexVersionError
+from tfidf_cli.errors import UNFORESEEN, DamagedIndexError, IndexVersionError
 from tfidf_cli.indexing.check import Checked, faults_in, file_count, manifest_or_copy
 from tfidf_cli.indexing.records import add_records, stored_records
 from tfidf_cli.indexing.report import Observer
@@ -60,7 +60,7 @@ class _Salvage:
             segment = Segment(self._directory, entry.name)
             live = sorted(set(range(segment.row_count)) - set(np.frombuffer(entry.deleted, np.uint16).tolist()))
             rows = [(number, segment.row(number)) for number in live]
-        except (FileNotFoundError, DamagedIndexError, IndexVersionError, IndexError, TypeError, ValueError):
+        except (FileNotFoundError, DamagedIndexError, IndexVersionError, *UNFORESEEN):
             self.names = None
             if entry.records:
                 self.lost.append(f"the records in {entry.name} that were added through the library: {entry.records:,}")
@@ -75,5 +75,5 @@ class _Salvage:
                 continue
             try:
                 self.records += stored_records(segment, [number])
-            except (DamagedIndexError, IndexError, TypeError, ValueError):
+            except (DamagedIndexError, *UNFORESEEN):
                 self.lost.append(f"the record {row.name}")

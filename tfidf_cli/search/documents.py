@@ -9,7 +9,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tfidf_cli.analysis.analyzer import Analyzer, Token
-from tfidf_cli.errors import InputError
+from tfidf_cli.errors import UNFORESEEN, InputError
+from tfidf_cli.store.blame import blame
 from tfidf_cli.store.snapshot import Snapshot
 
 
@@ -74,9 +75,15 @@ def lines(snapshot: Snapshot, target: Target) -> Iterator[Line]:
     wanted = slice(
         max(int(starts.searchsorted(first)) - 1, 0), None if last is None else starts.searchsorted(last, "right")
     )
-    return (
-        line for line in _lines_of(snapshot, chunks[wanted].tolist()) if first <= line.number <= (last or line.number)
-    )
+    return _between(snapshot, chunks[wanted].tolist(), first, last)
+
+
+def _between(snapshot: Snapshot, chunks: list[int], first: int, last: int | None) -> Iterator[Line]:
+    try:
+        yield from (line for line in _lines_of(snapshot, chunks) if first <= line.number <= (last or line.number))
+    except UNFORESEEN:
+        blame(member.segment for member in snapshot.members)
+        raise
 
 
 def _lines_of(snapshot: Snapshot, chunks: list[int]) -> Iterator[Line]:

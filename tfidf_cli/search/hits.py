@@ -4,11 +4,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.errors import UNFORESEEN
 from tfidf_cli.ranking.plan import Plan
 from tfidf_cli.ranking.ranker import Ranker
 from tfidf_cli.scoring.factor import TermScore
 from tfidf_cli.scoring.scheme import Scheme
+from tfidf_cli.store.blame import blame, blames_damage
 from tfidf_cli.store.home import relative_path
+from tfidf_cli.store.segment import Segment
 from tfidf_cli.store.snapshot import Document
 
 if TYPE_CHECKING:
@@ -41,9 +44,14 @@ class Hit:
     def id(self) -> str:
         """A record's id, or a file's path from the index's parent folder."""
         snapshot = self.context.ranker.snapshot
-        return snapshot.id_of(self.chunk if snapshot.is_unchunked else snapshot.row_of(self.chunk))
+        try:  # it is read too often to pay for the decorator
+            return snapshot.id_of(self.chunk if snapshot.is_unchunked else snapshot.row_of(self.chunk))
+        except UNFORESEEN:
+            blame(self._segments())
+            raise
 
     @cached_property
+    @blames_damage
     def document(self) -> Document:
         snapshot = self.context.ranker.snapshot
         return snapshot.document(snapshot.row_of(self.chunk))
@@ -54,19 +62,23 @@ class Hit:
         return self.document.path and relative_path(self.document.path)
 
     @cached_property
+    @blames_damage
     def text(self) -> str:
         return self.context.ranker.snapshot.text(self.chunk).decode()
 
     @property
+    @blames_damage
     def heading(self) -> str:
         return self.context.ranker.snapshot.heading(self.chunk)
 
     @property
+    @blames_damage
     def page(self) -> int | None:
         """The page, slide, sheet or message, if the document has such."""
         return self.context.ranker.snapshot.value("chunk.page", self.chunk) or None
 
     @property
+    @blames_damage
     def start_line(self) -> int:
         return self.document.line or self.context.ranker.snapshot.value("chunk.line", self.chunk)
 
@@ -84,6 +96,7 @@ class Hit:
         return self.excerpt.text
 
     @cached_property
+    @blames_damage
     def excerpt(self) -> "Snippet":
         """The snippet, with the places of its matches."""
         from tfidf_cli.search.snippets import snippet
@@ -92,6 +105,7 @@ class Hit:
         return snippet(ranker, analyzer, plan, self.chunk)
 
     @cached_property
+    @blames_damage
     def breakdown(self) -> list[TermScore]:
         """Every term that is scored, whether or not the chunk has it."""
         plan, _, ranker, _ = self.context
@@ -101,6 +115,9 @@ class Hit:
     def terms(self) -> list[TermScore]:
         """The terms that match. Their contributions add up to the score."""
         return [term for term in self.breakdown if term.tf or term.contribution]
+
+    def _segments(self) -> list[Segment]:
+        return [member.segment for member in self.context.ranker.snapshot.members]
 
 
 class Results(list[Hit]):

@@ -84,6 +84,7 @@ def _is_valid(known: SourceCatalog) -> bool:
         and known.states.dtype == np.int64
         and _all_are(dict, [known.folders, known.rules, known.problems, *known.rules.values()])
         and _all_are(str, chain(known.folders, known.rules, known.problems, *known.problems.values()))
+        and _all_are(tuple, known.problems.values())
         and all(known.problems.values())
         and _all_are(int, chain(*known.tails.values()))
         and all(0 <= number < 1 << 62 for number in chain(*known.tails.values()))

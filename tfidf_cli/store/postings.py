@@ -99,16 +99,15 @@ class Postings:
             counts[np.asarray(large_at[first:last], np.intp) - start] = self._large_counts[first:last]
         return counts
 
-    def dictionary(self, lowest: int = 0, highest: int = (1 << 64) - 1) -> tuple[Ints, Ints]:
-        """The keys of the buckets that cover a range, ascending, and the offsets of their postings."""
-        first, last = lowest >> self._shift, highest >> self._shift
-        offsets, larges, firsts = self._buckets.slice(3 * first, 3 * last + 6).astype(np.intp).reshape(-1, 3).T
-        terms = self._terms.slice(int(firsts[0]), int(firsts[-1]))
-        keys = (np.arange(first, last + 1, dtype=np.uint64) >> (56 - self._shift) << 56).repeat(np.diff(firsts))
+    def dictionary(self) -> tuple[Ints, Ints]:
+        """Every key, ascending, and the offsets of their postings."""
+        terms, firsts = self._terms.whole(), self._buckets.whole()[2::3]
+        by_top_byte = np.diff(firsts[:: len(firsts) >> 8]).astype(np.intp)
+        keys = (np.arange(256, dtype=np.uint64) << 56).repeat(by_top_byte)
         keys |= terms >> 8
         doc_freqs = terms.view(np.uint8)[::8].astype(np.intp)
-        doc_freqs[doc_freqs == _LARGE] = self._large_doc_freqs[larges[0] : larges[-1]]
-        return keys, offsets_of(doc_freqs) + offsets[0]
+        doc_freqs[doc_freqs == _LARGE] = self._large_doc_freqs
+        return keys, offsets_of(doc_freqs)
 
     def whole(self) -> Inverted:
         return Inverted(*self.dictionary(), self.chunks.whole(), self.counts(0, len(self.chunks)))

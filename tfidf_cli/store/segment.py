@@ -54,6 +54,13 @@ def encode_layout(piece: Piece) -> bytes:
     return packed
 
 
+def decode_layout(layout: bytes) -> Piece:
+    """A piece with no text. Raises ValueError or TypeError if it is not a layout."""
+    title, headings, pages = msgpack.unpackb(layout, use_list=False) if layout else ("", (), ())
+    outline = tuple(Heading(int(offset), int(level), str(text)) for offset, level, text in headings)
+    return Piece(b"", str(title), outline, tuple((int(offset), int(number)) for offset, number in pages))
+
+
 class Segment:
     def __init__(self, directory: Directory, name: str) -> None:
         self.name = name
@@ -134,7 +141,7 @@ class Segment:
 
     def row(self, number: int) -> Row:
         origin, part, line = (self.column(f"row.{name}").item(number) for name in ("origin", "part", "line"))
-        return Row(decode_name(self.names[number]), self.origins[origin], part, line)
+        return Row(self.name_of(number), self.origins[origin], part, line)
 
     def rows_from(self, origins: list[str]) -> Ints:
         wanted = set(origins)
@@ -146,11 +153,9 @@ class Segment:
         layouts = CompressedStrings(self.file, "row.layout")
         for number in rows:
             first, stop = self.column("row.chunks").pair(number)
-            layout = layouts[number]
-            title, headings, pages = msgpack.unpackb(layout, use_list=False) if layout else ("", (), ())
-            outline = tuple(Heading(*heading) for heading in headings)
+            piece = decode_layout(layouts[number])
             first_line = self.column("chunk.line").item(first)
-            yield self.row(number), Piece(self.texts.joined(first, stop), title, outline, pages, first_line)
+            yield self.row(number), piece._replace(text=self.texts.joined(first, stop), first_line=first_line)
 
 
 def rows_of_files(segments: Iterable[Segment], source: str, paths: list[str]) -> Iterator[Ints]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tfidf_cli.cli.main import DONE, NO_MATCH
-from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.opening import Opener, ranks_index
 from tfidf_cli.cli.options import filter_options, json_option, limit_option, query_argument, schemes_option
 from tfidf_cli.render.compare import comparison_json, comparison_lines
 from tfidf_cli.render.hits import query_notes
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @limit_option(10)
 @filter_options
 @json_option
-@reads_index
+@ranks_index
 def command(
     query: str, schemes: tuple[str, ...], limit: int, filters: "Filters", as_json: bool, open_index: Opener
 ) -> int:

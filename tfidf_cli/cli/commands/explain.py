@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.opening import Opener, ranks_index
 from tfidf_cli.cli.options import (
     complete_path,
     doc_argument,
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 @per_document_option
 @filter_options
 @json_option
-@reads_index
+@ranks_index
 def command(
     doc: str,
     query: str | None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfidf_cli.cli.main import DONE, NO_MATCH
-from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.opening import Opener, ranks_index
 from tfidf_cli.cli.options import (
     Command,
     complete_path,
@@ -61,7 +61,7 @@ def _form_options(function: Command) -> Command:
     shell_complete=complete_path,
     help="Run every query in a file: JSON Lines, id<TAB>text, or one a line.",
 )
-@reads_index
+@ranks_index
 def command(
     query: str | None,
     scheme: str | None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tfidf_cli.cli.opening import Opener, reads_index
+from tfidf_cli.cli.opening import Opener, ranks_index
 from tfidf_cli.cli.options import filter_options, scheme_option
 from tfidf_cli.errors import InputError, missing_extra
 from tfidf_cli.indexing.report import Observer, Report
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @scheme_option
 @filter_options
-@reads_index
+@ranks_index
 def command(words: tuple[str, ...], scheme: str | None, filters: "Filters", open_index: Opener) -> int:
     """Search as you type, with a preview and the score of each hit term by term.
 
