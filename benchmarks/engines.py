@@ -61,8 +61,15 @@ class Tantivy(Engine):
         self.searcher = self.index.searcher()
 
     def search(self, query):
-        """Its hits' addresses. Fetching their stored ids, as we do for ours, would cost it more."""
+        """Its hits' addresses, and not their stored ids."""
         return self.searcher.search(self.index.parse_query(query, ["text"]), 10, count=False).hits
+
+
+class TantivyWithIds(Tantivy):
+    """Searches the index that `Tantivy` built."""
+
+    def search(self, query):
+        return [self.searcher.doc(address)["id"][0] for _, address in super().search(query)]
 
 
 class Bm25s(Engine):

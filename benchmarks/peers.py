@@ -20,7 +20,7 @@ from pathlib import Path
 
 import msgpack
 import numpy as np
-from engines import ENGINES, Pisa, Tfidf
+from engines import ENGINES, Pisa, TantivyWithIds, Tfidf
 from measuring import PeakMemory, megabytes_in, print_table, seconds
 
 from tfidf_cli.analysis.chunker import cut
@@ -141,6 +141,7 @@ def compare(chunks, names, web_queries, scratch):
     rows += [
         query_row(f"tfidf {scheme}", variant(engines["tfidf"], scheme=scheme), query_sets)[0] for scheme in SCHEMES
     ]
+    rows.append(query_row("tantivy, reading ids", TantivyWithIds(engines["tantivy"].folder), query_sets)[0])
     ratios = [f"{a / b:.2f}" for a, b in zip(timed["tantivy"][1], timed["tfidf"][1], strict=True)]
     header = ["a query at a time: mean µs (99th percentile)", "first, ms", *query_sets]
     print_table(header, [*rows, ["**tantivy / tfidf**", "", *ratios]])
