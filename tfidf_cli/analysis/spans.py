@@ -71,5 +71,6 @@ def _dissect_unicode(span: str) -> tuple[str, str]:
             compounds += map(operator.add, run, run[1:])
         elif run:
             atoms.append(run)
-            compounds += scripts.fold(_compounds(run)).split()
+            if not run.isalnum():
+                compounds += scripts.fold(_compounds(run)).split()
     return " ".join(atoms), " ".join(compounds)
