@@ -25,6 +25,7 @@ def relevant_by_query(path):
     [
         "query\trelevant\ncafé, tea\tdocs/a.md|docs/b c.md\n",
         "query\trelevant\ncafé, tea\tdocs/a.md, docs/b c.md",
+        "```tsv\nquery\trelevant\ncafé, tea\tdocs/a.md|docs/b c.md\n```\n",
         "query\trelevant\ncafé, tea\tdocs/a.md\tdocs/b c.md\n",
         "Relevant\tQuery\ndocs\\a.md\tcafé, tea\n\n./docs/b c.md:12\tcafé, tea\n",
         'My queries,\n,\nquery,relevant\n"café, tea",a.md\n,b c.md\n,\n',
@@ -127,3 +128,24 @@ def test_what_cannot_be_read_is_named(project, files, message):
     project.write(files)
     with pytest.raises(TfidfError, match=message):
         read_judgments(".")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '```tsv\n7\tkiwi\n8\t"a b"\n```\n',
+        '# Exported today\n# by us\nid\ttext\n7\tkiwi\n8\t"a b"\n',
+        'Our queries\t\n\t\n7\tkiwi\n8\t"a b"\n',
+        '"id"\t"text"\n"7"\t"kiwi"\n"8"\t"""a b"""\n',
+    ],
+)
+def test_queries_keep_their_ids_however_they_were_saved(project, text):
+    project.write({"queries": text})
+    assert read_topics("queries") == {"7": "kiwi", "8": '"a b"'}
+
+
+@pytest.mark.parametrize("text", ["id,text\n7,kiwi\n8,pear\n", "Our queries\n7\tkiwi\n8\tpear\n"])
+def test_line_numbers_never_silently_stand_in_for_ids(project, text):
+    project.write({"queries": text})
+    with pytest.raises(TfidfError, match="id<TAB>text"):
+        read_topics("queries")

@@ -38,7 +38,7 @@ def read_table(path: str) -> tuple[dict[str, str], dict[str, dict[str, int]]]:
     grades: dict[str, dict[str, int]] = {}
     query = ""
     for line, cells in rows:
-        if cells == header:
+        if cells == header or cells == ["```"]:
             continue
         cells += [""] * (len(header) - len(cells))
         if any(cells[len(header) :]):
