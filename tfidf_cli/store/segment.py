@@ -83,7 +83,10 @@ class Segment:
 
     def column(self, name: str) -> Column:
         if name not in self._columns:
-            self._columns[name] = self.file.column(name)
+            column = self.file.column(name)
+            if name.startswith("chunk.") and name.count(".") == 1 and len(column) != self.chunk_count:
+                raise damaged(self.file.path, f"has {name} of the wrong length")
+            self._columns[name] = column
         return self._columns[name]
 
     def array(self, name: str) -> Ints:
