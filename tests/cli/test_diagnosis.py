@@ -14,7 +14,7 @@ def cut_short(folder, column):
 
 
 @pytest.mark.parametrize(
-    "column", ["chunk.length", "body.buckets", "row.chunks", "chunk.page", "chunk.title_length", "chunk.text.offsets"]
+    "column", ["chunk.length", "body.buckets", "row.chunks", "chunk.page", "chunk.line", "chunk.text.offsets"]
 )
 @pytest.mark.parametrize("named", [[], ["--index", ".tfidf"]])
 def test_columns_that_do_not_fit_together_are_reported_as_damage(notes, tfidf, column, named):
