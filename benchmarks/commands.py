@@ -3,10 +3,13 @@
     python benchmarks/commands.py FOLDER...
 
 Each figure is the median of runs that alternate with the others', with output piped. Recoll is used if it is installed.
+`watch`, `ui` and `mcp` stay running, so they are timed by live.py and width.py.
 """
 
 import argparse
 import os
+import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -16,9 +19,13 @@ from pathlib import Path
 
 from measuring import PeakMemory, megabytes_in, print_table, seconds
 
+from tfidf_cli import Index
+
 TFIDF = str(Path(sys.executable).with_name("tfidf"))
 QUERY = ["memory", "allocation", "timeout"]
 RUNS = 11
+SLOW = 1.0  # seconds; a command that takes longer is run just once more
+JUDGED = 20
 RECOLL_MOST_MB = 200  # it would take many minutes on more
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
@@ -32,9 +39,13 @@ def run(*commands):
 
 def medians(commands):
     """In milliseconds, by name."""
-    run(*commands.values())
-    rounds = [[seconds(run, command) for command in commands.values()] for _ in range(RUNS)]
-    return dict(zip(commands, (1000 * statistics.median(times) for times in zip(*rounds, strict=True)), strict=True))
+    runs = {name: 1 if seconds(run, command) > SLOW else RUNS for name, command in commands.items()}
+    times = {name: [] for name in commands}
+    for turn in range(RUNS):
+        for name, command in commands.items():
+            if turn < runs[name]:
+                times[name].append(seconds(run, command))
+    return {name: 1000 * statistics.median(each) for name, each in times.items()}
 
 
 def first_result(folder, index, scratch):
@@ -48,7 +59,26 @@ def first_result(folder, index, scratch):
     return [*row, f"{theirs:.1f}", f"{theirs / ours:.1f}"]
 
 
-def each_command(index):
+def judged_table(index, scratch):
+    """The opening words of some random chunks, each with its own document as the answer."""
+    snapshot, path = Index.open(index).searcher.snapshot, os.path.join(scratch, "judged.tsv")
+    with open(path, "w", encoding="utf-8") as table:
+        print("query\trelevant", file=table)
+        for chunk in random.Random(0).choices(snapshot.live.nonzero()[0].tolist(), k=JUDGED):
+            words = re.findall(r"\w+", snapshot.text(chunk).decode())[:4]
+            print(" ".join(words), snapshot.id_of(snapshot.row_of(chunk)), sep="\t", file=table)
+    return path
+
+
+def adding_and_removing(index, scratch):
+    note = Path(scratch, "note.txt")
+    note.write_text(" ".join(QUERY))
+    turns = [[seconds(run, [TFIDF, verb, note, "--index", index]) for verb in ("index", "remove")] for _ in range(3)]
+    adding, removing = (1000 * statistics.median(times) for times in zip(*turns, strict=True))
+    return {"index, one more file": adding, "remove": removing}
+
+
+def each_command(index, judged):
     def tfidf(*arguments):
         return [TFIDF, *arguments, "--index", index, "--no-refresh"]
 
@@ -67,7 +97,14 @@ def each_command(index):
         "explain DOC": tfidf("explain", document),
         "show": tfidf("show", document),
         "similar": tfidf("similar", document),
+        "similar --pairs": tfidf("similar", "--pairs"),
         "terms TEXT": tfidf("terms", *QUERY),
+        "terms": tfidf("terms"),
+        "compare": tfidf("compare", *QUERY),
+        f"eval, {JUDGED} queries": tfidf("eval", judged),
+        "tune": tfidf("tune", judged),
+        "bias": tfidf("bias", judged),
+        "check": [TFIDF, "check", "--index", index],
         "status": tfidf("status"),
         "index, with nothing changed": [TFIDF, "index", "--index", index],
     }
@@ -84,7 +121,9 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             index = os.path.join(scratch, "index")
             built.append(first_result(folder, index, scratch))
-            timed.append(medians(each_command(index)))
+            timed.append(
+                medians(each_command(index, judged_table(index, scratch))) | adding_and_removing(index, scratch)
+            )
     print_table(["from nothing to a first result", "seconds", "peak MB", "index MB", "Recoll, s", "ratio"], built)
     rows = [[name, *(f"{times[name]:,.0f}" for times in timed)] for name in timed[0]]
     print_table(["whole process, ms", *(Path(folder).name for folder in folders)], rows)

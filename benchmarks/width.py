@@ -8,6 +8,7 @@ Those that write, and the tools, which answer over stdio, are timed by the clock
 
 import argparse
 import asyncio
+import gc
 import os
 import random
 import re
@@ -96,6 +97,7 @@ def reading_calls(index, queries):
 def time_reading(path, queries, times):
     for name, need, call, arguments in reading_calls(Index.open(path), queries):
         index = Index.open(path)
+        gc.collect()  # or this call would pay for clearing away the last one's index
         for argument in arguments:
             started, outcome = time.process_time(), ""
             try:
