@@ -18,6 +18,7 @@ STEMMER_VERSION: str = Stemmer.version()
 
 # German's stemmer drops umlauts itself, and most Turkish words have a mark: an accented form would count them twice.
 _WITHOUT_ACCENTED_FORMS = ("german", "turkish")
+_CONNECTORS = frozenset(CONNECTORS)
 _CACHED_SPANS = 50_000
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -48,7 +49,7 @@ def name_key(name: bytes) -> int:
 
 def is_compound(word: str) -> bool:
     """Whether a word is its own term because it joins several atoms."""
-    return any(connector in word for connector in CONNECTORS) or (len(word) > 1 and scripts.is_unspaced(word))
+    return not _CONNECTORS.isdisjoint(word) or (len(word) > 1 and scripts.is_unspaced(word))
 
 
 def whole_tokens(span: Span) -> list[Token]:

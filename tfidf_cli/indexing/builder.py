@@ -37,7 +37,7 @@ class SegmentBuilder:
         self._titles: dict[int, bytes] = {}  # by the document's first chunk
         self._shapes: list[Shapes] = []
         self._texts = CompressedWriter()
-        self._sketches = CompressedWriter(_SKETCH_LEVEL, shortest_match=4)  # a byte is a whole word
+        self._sketches = CompressedWriter(_SKETCH_LEVEL)
         self._batch: list[bytes] = []
         self._batch_bytes = 0
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -130,7 +131,9 @@ class LocalIndex:
         ]
         if generation.manifest.has_repeats:
             reasons += Repeats(generation.segments, self._deleted_or_left_out(), across=True).reasons()
-        return [Skip(relative_path(self.home.path_of(name)), reason) for name, reason in reasons]
+        from_here = cache(lambda folder: relative_path(self.home.path_of(folder)))  # far fewer than the files
+        paths = ((*os.path.split(name), reason) for name, reason in reasons)
+        return [Skip(os.path.normpath(os.path.join(from_here(folder), name)), why) for folder, name, why in paths]
 
     def why_absent(self, path: str) -> str | None:
         """Why a file is not in the index, if it lies in one of the sources. Follows the file's name."""

@@ -86,10 +86,11 @@ def _scan_file(root: str, source: Source, known: SourceCatalog, home: Home) -> C
 
 def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCatalog) -> Changes | None:
     prefix = _shortest(home.path_of(source.name))
-    now = in_shares(lambda paths: signatures([prefix + path for path in paths] if prefix else paths), known.files)
-    edited = {known.files[position] for position in (now != known.states[:, 0]).nonzero()[0].tolist()}
-    folder_signatures = signatures([prefix + folder or "." for folder in known.folders])
-    stale = {folder for (folder, old), new in zip(known.folders.items(), folder_signatures, strict=True) if old != new}
+    paths = known.files + [folder or "." for folder in known.folders]
+    now = in_shares(lambda some: signatures([prefix + path for path in some] if prefix else some), paths)
+    of_files, of_folders = now[: len(known.files)], now[len(known.files) :].tolist()
+    edited = {known.files[position] for position in (of_files != known.states[:, 0]).nonzero()[0].tolist()}
+    stale = {folder for (folder, old), new in zip(known.folders.items(), of_folders, strict=True) if old != new}
     stale |= {folder for folder, rules in known.rules.items() if signatures(list(rules)) != list(rules.values())}
     stale |= {_parent(path) for path in edited}
     # The rules from above are known by their absolute paths, which mean nothing once the project has moved.

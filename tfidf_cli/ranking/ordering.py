@@ -1,6 +1,6 @@
 """The order of results: by score, then id, then position, with so many chunks for each document at most."""
 
-from itertools import groupby
+from itertools import pairwise
 
 import numpy as np
 
@@ -55,15 +55,14 @@ def best(snapshot: Snapshot, chunks: Ints, scores: Floats, limit: int, per_docum
         kept = _best_of_each_document(snapshot, chunks, scores, per_document)
         chunks, scores = chunks.take(kept), scores.take(kept)
     order = scores.argsort()[::-1]
-    values, numbers = scores.take(order).tolist(), chunks.take(order).tolist()
-    if len(set(values[: limit + 1])) <= limit:
-        stop = 0
-        for _, tied in groupby(values):
-            start, stop = stop, stop + len(list(tied))
+    ordered = scores.take(order)
+    values, numbers = ordered[: limit + 1].tolist(), chunks.take(order).tolist()
+    if len(set(values)) < len(values):
+        for start, stop in pairwise(run_offsets(ordered).tolist()):
+            if start >= limit:
+                break
             if stop - start > 1:
                 numbers[start:stop] = _by_place(snapshot, numbers[start:stop])
-            if stop >= limit:
-                break
     return list(zip(values[:limit], numbers, strict=False))
 
 

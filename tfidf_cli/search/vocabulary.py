@@ -1,7 +1,6 @@
 """The words of the live chunks as they were written: by prefix, by spelling, or all of them."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -54,12 +53,6 @@ class Vocabulary:
             for (_, distance, _), token in zip(matches, self.tokens([match[0] for match in matches]), strict=True)
         ]
         return next((token.word for *_, token in sorted(ranked) if self._is_live(token)), None)
-
-    @cached_property
-    def by_key(self) -> dict[int, Token]:
-        """Every term, with the shortest word that has it. Some may be held only by deleted chunks."""
-        words = {word for member in self._snapshot.members for word in member.segment.words.all()}
-        return {token.key: token for token in reversed(list(self._tokens_by_length(words)))}
 
     def tokens(self, words: list[str]) -> list[Token]:
         """The token of each word as the index lists it."""

@@ -43,12 +43,9 @@ class PlainStrings:
 class CompressedWriter:
     """Compresses the strings, joined, in blocks of a fixed size."""
 
-    def __init__(self, level: int = _LEVEL, shortest_match: int = 0) -> None:
+    def __init__(self, level: int = _LEVEL) -> None:
         self.size = 0
-        parameters = zstandard.ZstdCompressionParameters(
-            compression_level=level, min_match=shortest_match, write_content_size=True
-        )
-        self._compress = zstandard.ZstdCompressor(compression_params=parameters).compress
+        self._compress = zstandard.ZstdCompressor(level=level).compress
         self._blocks: list[bytes] = []
         self._tail = b""
         self._sizes: list[Ints] = []
