@@ -52,10 +52,10 @@ def _usable_cores() -> int:
 
 
 def _forked(do: Callable[[int], None], share: int) -> int:
-    assert sys.platform == "linux"
-    if child := os.fork():
-        return child
-    try:
-        do(share)
-    finally:
-        os._exit(0)
+    child = 0
+    if sys.platform == "linux" and not (child := os.fork()):
+        try:
+            do(share)
+        finally:
+            os._exit(0)
+    return child
