@@ -1,11 +1,13 @@
 """The array tables agree with Python's own."""
 
+from itertools import product
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tfidf_cli.arrays import ranges
-from tfidf_cli.indexing.interning import KeyTable, RunTable
+from tfidf_cli.indexing.interning import PADDING, KeyTable, RunTable
 
 
 @given(
@@ -18,10 +20,18 @@ from tfidf_cli.indexing.interning import KeyTable, RunTable
 def test_runs_get_the_same_number_exactly_when_they_are_the_same(batches):
     table, texts = RunTable(), [None]
     for runs in batches:
-        _, numbers, new = table.number(" \n".join(runs).encode())
-        texts += new
+        _, numbers, new = table.number(b" " + " \n".join(runs).encode() + PADDING)
+        texts += new.data.decode().split()
+        assert new.sizes.tolist() == [len(new.data[8 * start :].split()[0]) for start in new.offsets[:-1]]
         assert [texts[number] for number in numbers] == runs
     assert len(set(texts)) == len(texts)
+
+
+def test_the_same_eight_bytes_in_another_order_are_another_run():
+    runs = [
+        b"".join(order) for count in (2, 3, 4) for order in product([b"a" * 8, b"b" * 8, b"abababab"], repeat=count)
+    ]
+    assert len(set(RunTable().number(b" " + b" ".join(runs) + PADDING)[1].tolist())) == len(runs)
 
 
 def test_keys_keep_their_numbers_as_the_table_grows():
