@@ -25,6 +25,9 @@ _PIPE_BYTES = 1 << 20
 _SIZE = struct.Struct("<Q")
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
+    # Nobody reads a living child's standard error, so these would fill the pipe and stop it.
+    "PYTHONVERBOSE": "",
+    "PYTHONPROFILEIMPORTTIME": "",
     # glibc would hand each batch's arrays back to the system, and fresh pages cost more than the work done on them.
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
@@ -64,7 +67,7 @@ class Child:
             import fcntl
 
             with suppress(OSError):  # Popen's own `pipesize` raises once the user's quota of pipe memory is used up
-                for pipe in self._pipes[:2]:
+                for pipe in self._pipes:
                     fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     @property

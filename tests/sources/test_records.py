@@ -105,3 +105,16 @@ def test_a_line_may_be_longer_than_a_block_but_not_than_the_limit(tmp_path, smal
 def test_a_file_that_cannot_be_read_is_refused(tmp_path, name, data):
     with pytest.raises(UnreadableError):
         read(tmp_path / name, data)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("cp1251", ["мир", "чай", "новости этого дня", "поиск по всему тексту", "дом и сад", "привет из Москвы"]),
+        ("shift_jis", ["表示", "猫", "これは日本語の文章です", "東京の天気を検索します"]),
+    ],
+)
+def test_short_records_take_the_code_page_of_their_neighbours(encoding, texts):
+    lines = [f'{{"id": "a", "text": "{text}"}}'.encode(encoding) for text in texts]
+    block = b"\n".join([*lines, '{"id": "b", "text": "café"}'.encode()])
+    assert [record.text for _, record in parse_block(1, block)] == [*texts, "café"]

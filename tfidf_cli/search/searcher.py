@@ -82,6 +82,7 @@ class Searcher:
         if ranker is None:
             if len(self._rankers) >= _REMEMBERED_RANKERS:
                 self._rankers = {}
+                self.snapshot.drop_caches()  # which would keep the rankers, and their arrays
             ranker = self._rankers[scheme.name] = ranker_for(scheme, self.snapshot, self.statistics, self.analyzer)
         return Context(plan, scheme, ranker, self.analyzer)
 

@@ -80,12 +80,14 @@ def line_blocks(path: str) -> Iterator[tuple[int, bytes]]:
 
 def parse_block(first_line: int, block: bytes) -> Iterator[tuple[int, Record | str]]:
     """Each line that is not blank: its number, and its record or the reason that it has none."""
-    for number, line in enumerate(io.BytesIO(block), first_line):  # which finds line ends faster than split does
+    for number, line in enumerate(
+        io.BytesIO(_as_utf8(block)), first_line
+    ):  # which finds line ends faster than split does
         try:
             yield number, to_record(orjson.loads(line))
         except (orjson.JSONDecodeError, InputError):
-            # It may be in a legacy code page, or have a byte-order mark, as where files were joined with cat.
-            if text := decode(line).rstrip():
+            # Files joined with cat have a byte-order mark wherever one began.
+            if text := line.decode(errors="replace").lstrip("\ufeff").rstrip():
                 yield number, _parse_leniently(text)
 
 
@@ -99,6 +101,25 @@ def _parse_leniently(line: str) -> Record | str:
         return "not usable JSON: it is nested too deeply or holds a huge number"
     except InputError as error:
         return error.cause
+
+
+def _as_utf8(block: bytes) -> bytes:
+    """The lines that are not UTF-8 are decoded together: one is too short to guess from, and the rest stay sound."""
+    if _is_utf8(block):
+        return block
+    lines = block.split(b"\n")
+    legacy = [position for position, line in enumerate(lines) if not _is_utf8(line)]
+    decoded = decode(b"\n".join(lines[position] for position in legacy)).encode().split(b"\n")
+    for position, line in zip(legacy, decoded, strict=False):
+        lines[position] = line
+    return b"\n".join(lines)
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def _encodable(text: str) -> str:
