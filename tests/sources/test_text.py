@@ -85,3 +85,15 @@ def test_read_text(tmp_path):
     for unusable in (path, tmp_path, tmp_path / "absent"):
         with pytest.raises(InputError, match=unusable.name):
             read_text(str(unusable))
+
+
+@pytest.mark.parametrize("space", "\xa0\u2007\u202f")
+def test_no_break_spaces_give_the_chunks_and_scores_of_plain_ones(project, space):
+    text = "# Kiwi notes\n\n" + "kiwi one two three four five six seven timeout\n" * 60
+    index = project.index({"a/x.md": text, "b/x.md": text.replace(" ", space)})
+    hits = index.search("kiwi timeout", per_document=2)
+    plain, odd = (
+        [(hit.line, hit.end_line, hit.heading, hit.score) for hit in hits if hit.id[0] == folder] for folder in "ab"
+    )
+    assert plain == odd
+    assert len(plain) == 2

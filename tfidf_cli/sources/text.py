@@ -7,6 +7,7 @@ from tfidf_cli.errors import InputError
 
 BASE64_MARKER = "[…]".encode()
 
+_ODD_CHARACTERS = (("\ufeff", ""), ("\xad", ""), ("\xa0", " "), ("\u2007", " "), ("\u202f", " "))
 _LABEL_WINDOW = 1024  # how far the detector looks for an HTML charset label
 _TERMINAL_ESCAPE = (
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
@@ -46,15 +47,16 @@ def read_text(path: str) -> str:
 def clean_text(text: str) -> bytes:
     """Valid UTF-8 with \\n line ends and no byte-order mark, NUL, soft hyphen, terminal escape or long base64.
 
-    Every word stays on its line. A carriage return ends a line only in a text that has no line feed.
+    No-break spaces become plain ones, and every word stays on its line. A carriage return ends a line only in a text
+    that has no line feed.
     """
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", " ") if "\n" in text else text.replace("\r", "\n")
     if "\x1b" in text:
         text = re.sub(_TERMINAL_ESCAPE, "", text)
-    for invisible in "\ufeff\xad":
-        if invisible in text:  # which is many times faster than a `replace` that finds nothing
-            text = text.replace(invisible, "")
+    for odd, plain in _ODD_CHARACTERS:
+        if odd in text:  # which is many times faster than a `replace` that finds nothing
+            text = text.replace(odd, plain)
     data = text.encode("utf-8", "replace").replace(b"\0", b" ")
     return data if len(data) < _SHORTEST_RUN else _without_base64(data)
 
