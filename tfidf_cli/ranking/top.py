@@ -13,7 +13,7 @@ from tfidf_cli.ranking.levels import TOP_LEVEL, ScoredTerm, Weigh, type_for
 from tfidf_cli.ranking.ordering import SLACK, Ranked, best
 from tfidf_cli.store.snapshot import Snapshot
 
-_FEW_POSTINGS = 160  # scoring so many costs less than bounding them
+_FEW_POSTINGS = 400  # scoring so many costs less than bounding them
 _FEWEST_COLUMNS = 1 << 12
 _MOST_COUNTS = 1 << 20  # that are looked up at once
 _HIGHEST = attrgetter("highest")

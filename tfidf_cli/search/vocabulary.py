@@ -37,15 +37,12 @@ class Vocabulary:
 
         slips = 2 if len(word) >= _TWO_SLIPS_FROM else 1
         letters = _letter_sets([word], len(word))[0]
-        own_letters = int(letters).bit_count()
         candidates: list[str] = []
         for length in range(len(word) - slips, len(word) + slips + 1):
             words, letter_sets = self._of_length(length)
-            # A slip loses at most one letter and gains at most one, and one that changes the length does only one.
-            longer = length - len(word)
-            near = (np.bitwise_count(letter_sets & letters) >= own_letters - slips + max(longer, 0)).nonzero()[0]
-            near = near[np.bitwise_count(letter_sets.take(near) & ~letters) <= slips + min(longer, 0)]
-            candidates += map(words.__getitem__, near.tolist())
+            # A substitution changes the set of letters by at most two, and any other slip by at most one.
+            near = np.bitwise_count(letter_sets ^ letters) <= 2 * slips - abs(length - len(word))
+            candidates += map(words.__getitem__, near.nonzero()[0].tolist())
         matches = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=slips, limit=None)
         ranked = [
             # Forms of one stem share a df. Of those the longest is the likeliest to be a whole word.
