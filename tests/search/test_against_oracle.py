@@ -141,12 +141,13 @@ def test_the_shortcuts_of_a_large_index_scaled_down(chance, count, size, segment
         mock.patch.multiple("tfidf_cli.store.arena", _FEW=8, _HUGE_PAGE=64, _BEFORE_BLOCKS=0, _BLOCK=4096),
         mock.patch("tfidf_cli.ranking.top.TOP_LEVEL", 300),
         mock.patch("tfidf_cli.ranking.levels.TOP_LEVEL", 300),
-        mock.patch("tfidf_cli.store.snapshot._CACHE_BYTES", 100_000),
+        mock.patch.multiple("tfidf_cli.store.snapshot", _CACHE_BYTES=100_000, _CACHE_BYTES_PER_CHUNK=0),
     ):
         check_random_corpus(chance, count, WORDS, size, segments, schemes)
 
 
-def test_all_3600_combinations(tmp_path):
+def test_all_3600_combinations(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfidf_cli.ranking.top._FEW_POSTINGS", 0)  # so that each is bounded as in a large index
     texts = ["a a a b c", "a b b d ж", "a e e e e f", "a c g", "a h h c", "a", " ", "a i j k l m"]
     index, oracle = build(tmp_path, [{f"d{number}": text for number, text in enumerate(texts)}])
     query = "a b b c e ж absent"

@@ -20,6 +20,7 @@ from tfidf_cli.store.postings import BODY
 from tfidf_cli.store.segment import FILE, LIBRARY, Row, Segment, decode_name, document_key
 
 _CACHE_BYTES = 384 << 20
+_CACHE_BYTES_PER_CHUNK = 400  # if that is more: the lists of the same words grow with the index
 _Reader = tuple[Callable[[int], tuple[Ints, Ints] | None], int, Mask | None]  # with its first chunk, and the live ones
 
 
@@ -49,6 +50,7 @@ class Snapshot:
         self._lists: dict[tuple[str, int], PostingList] = {}
         self._field_readers: dict[str, list[_Reader]] = {}
         self._arena = Arena()
+        self._cache_limit = max(_CACHE_BYTES, _CACHE_BYTES_PER_CHUNK * self.chunk_slots)
 
     def column(self, name: str) -> Ints:
         """A column of every segment, joined: a value for each chunk or row, deleted or not."""
@@ -147,7 +149,7 @@ class Snapshot:
     def charge(self, size: int) -> None:
         """Count bytes kept with the posting lists. Past the limit they are all let go."""
         self._arena.size += size
-        if self._arena.size > _CACHE_BYTES:
+        if self._arena.size > self._cache_limit:
             self.drop_caches()
 
     def drop_caches(self) -> None:
