@@ -4,7 +4,8 @@
 
 The chunks are cut from the folders' text files, one folder after another. Short and long queries are runs of 2-4 and
 8-14 words from random chunks.
-Each query runs once, in a process that has just opened the index and answered one other query.
+Each query runs once, in a process that has just opened the index and answered one other query. Every engine's files
+are in the system's cache.
 """
 
 import argparse
@@ -76,15 +77,25 @@ def build(engine, chunks_file):
     return elapsed, memory.megabytes, megabytes_in(engine.folder)
 
 
+def open_warm(engine):
+    """The system may have dropped an engine's files from memory while the others were building."""
+    for path in Path(engine.folder).rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                while file.read(1 << 20):
+                    pass
+    engine.open()
+
+
 def time_queries(engine, queries):
     """The first query's time in seconds, and then each query's in microseconds."""
-    engine.open()
+    open_warm(engine)
     first = seconds(engine.search, "first query")
     return first, [seconds(engine.search, query) * 1e6 for query in queries[: engine.most_queries]]
 
 
 def time_batch(engine, queries):
-    engine.open()
+    open_warm(engine)
     engine.search_many(["first query"])
     return seconds(engine.search_many, queries) * 1e6 / len(queries)
 
