@@ -9,7 +9,7 @@ import Stemmer
 from xxhash import xxh3_64_intdigest
 
 from tfidf_cli.analysis import scripts
-from tfidf_cli.analysis.spans import CONNECTORS, MAX_WORD, dissect, spans_of
+from tfidf_cli.analysis.spans import MAX_WORD, dissect, lacks_connectors, spans_of
 from tfidf_cli.errors import InputError
 
 # Raise this with any change that gives some text other terms, chunks or sketches: indexes are then re-analyzed.
@@ -18,7 +18,6 @@ STEMMER_VERSION: str = Stemmer.version()
 
 # German's stemmer drops umlauts itself, and most Turkish words have a mark: an accented form would count them twice.
 _WITHOUT_ACCENTED_FORMS = ("german", "turkish")
-_CONNECTORS = frozenset(CONNECTORS)
 _CACHED_SPANS = 50_000
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -49,7 +48,7 @@ def name_key(name: bytes) -> int:
 
 def is_compound(word: str) -> bool:
     """Whether a word is its own term because it joins several atoms."""
-    return not _CONNECTORS.isdisjoint(word) or (len(word) > 1 and scripts.is_unspaced(word))
+    return not lacks_connectors(word) or (len(word) > 1 and scripts.is_unspaced(word))
 
 
 def whole_tokens(span: Span) -> list[Token]:

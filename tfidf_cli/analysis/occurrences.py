@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tfidf_cli.analysis.analyzer import Analyzer, Span, Token
-from tfidf_cli.analysis.spans import CONNECTORS, SPAN_BYTES
+from tfidf_cli.analysis.spans import ATOM_BYTES, SPAN_BYTES, lacks_connectors
 from tfidf_cli.arrays import Ints
 
 _SPANS = SPAN_BYTES.lower()
-_WORDS = _SPANS.translate(bytes.maketrans(CONNECTORS.encode(), b" " * len(CONNECTORS)))
+_WORDS = _SPANS.translate(ATOM_BYTES)
 _FEW_PROBES = 16  # more are cut short, so that those that start alike become one
 _SHORTEST_CUT = 3
 _MOST_PROBES = 64  # past this, a pass over the text for each costs more than analyzing all of it
@@ -102,7 +102,7 @@ class Words:
 @lru_cache(maxsize=4)  # each hit asks again
 def _by_kind(terms: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
     """Those that lie within a word, and those that join several."""
-    joining = frozenset(filterfalse(frozenset(CONNECTORS).isdisjoint, terms))
+    joining = frozenset(filterfalse(lacks_connectors, terms))
     return terms - joining, joining
 
 

@@ -12,6 +12,7 @@ from tfidf_cli.analysis import scripts
 
 MAX_WORD = 128  # characters; a SHA-512 hash just fits
 CONNECTORS = "_.-+#"
+lacks_connectors = frozenset(CONNECTORS).isdisjoint
 _LOOSE_ENDS = ".-"
 
 # A `bytes.translate` table that turns every byte outside a span into a space.

@@ -58,7 +58,7 @@ class ChunkVectors:
         identity: list[object] = [member.segment.name, self._weighting]
         if self._weighting.letters[1] != "n":
             # Then a length depends on the df of every term in the chunk, and so on the whole collection.
-            identity += [(each.segment.name, each.deleted.tobytes()) for each in self._statistics.snapshot.members]
+            identity += self._statistics.snapshot.contents
         return cached(member.directory, identity, lambda: self._lengths(member, base))
 
     def _lengths(self, member: Member, base: int) -> Floats:

@@ -82,7 +82,7 @@ def _between(snapshot: Snapshot, chunks: list[int], first: int, last: int | None
     try:
         yield from (line for line in _lines_of(snapshot, chunks) if first <= line.number <= (last or line.number))
     except UNFORESEEN:
-        blame(member.segment for member in snapshot.members)
+        blame(snapshot.segments)
         raise
 
 

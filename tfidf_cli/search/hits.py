@@ -117,7 +117,7 @@ class Hit:
         return [term for term in self.breakdown if term.tf or term.contribution]
 
     def _segments(self) -> list[Segment]:
-        return [member.segment for member in self.context.ranker.snapshot.members]
+        return self.context.ranker.snapshot.segments
 
 
 class Results(list[Hit]):

@@ -80,9 +80,8 @@ def line_blocks(path: str) -> Iterator[tuple[int, bytes]]:
 
 def parse_block(first_line: int, block: bytes) -> Iterator[tuple[int, Record | str]]:
     """Each line that is not blank: its number, and its record or the reason that it has none."""
-    for number, line in enumerate(
-        io.BytesIO(_as_utf8(block)), first_line
-    ):  # which finds line ends faster than split does
+    lines = io.BytesIO(_as_utf8(block))  # which finds line ends faster than split does
+    for number, line in enumerate(lines, first_line):
         try:
             yield number, to_record(orjson.loads(line))
         except (orjson.JSONDecodeError, InputError):

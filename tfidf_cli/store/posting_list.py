@@ -70,10 +70,15 @@ class PostingList:
         return table
 
     def count_at(self, chunk: int) -> int:
+        return self.count_between(chunk, chunk + 1)
+
+    def count_between(self, start: int, stop: int) -> int:
+        """The term's count in a range of chunks that lies within one segment."""
         for base, chunks, counts in reversed(self.runs):
-            if base <= chunk:
-                place = bisect_left(chunks.data, chunk - base)
-                return int(counts[place]) if place < len(chunks) and int(chunks[place]) == chunk - base else 0
+            if base <= start:
+                first = bisect_left(view := chunks.data, start - base)
+                last = bisect_left(view, stop - base, first)
+                return sum(counts.data[first:last]) if first < last else 0
         return 0
 
     def counts_at(self, wanted: Ints) -> Ints:

@@ -52,6 +52,15 @@ class Snapshot:
         self._arena = Arena()
         self._cache_limit = max(_CACHE_BYTES, _CACHE_BYTES_PER_CHUNK * self.chunk_slots)
 
+    @property
+    def segments(self) -> list[Segment]:
+        return [member.segment for member in self.members]
+
+    @property
+    def contents(self) -> list[tuple[str, bytes]]:
+        """Differs whenever the live chunks do, so it can name what is worked out from them."""
+        return [(member.segment.name, member.deleted.tobytes()) for member in self.members]
+
     def column(self, name: str) -> Ints:
         """A column of every segment, joined: a value for each chunk or row, deleted or not."""
         if name not in self._columns:

@@ -11,8 +11,7 @@ _WORTH_SAVING = 1_000_000  # terms in all
 
 def saved(statistics: Statistics, name: tuple[object, ...], compute: Callable[[], Floats]) -> Floats:
     """`compute()`, which the repr of `name` and the live chunks must settle."""
-    members = statistics.snapshot.members
+    snapshot = statistics.snapshot
     if statistics.total("chunk.length") < _WORTH_SAVING:
         return compute()
-    contents = [(member.segment.name, member.deleted.tobytes()) for member in members]
-    return cached(members[0].directory, [*name, contents], compute)
+    return cached(snapshot.members[0].directory, [*name, snapshot.contents], compute)

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, Mask, ranges
+from tfidf_cli.arrays import Floats, Ints, Mask, is_among, ranges
 from tfidf_cli.ranking.blend.query import WeightedTerm
 from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring import blend
@@ -116,9 +116,8 @@ class Counts:
         return np.where(self._snapshot.row_documents == np.arange(self._snapshot.row_slots), np.inf, 0)
 
     def rows_of(self, documents: Ints) -> Ints:
-        """Of these ascending documents."""
         later, owners = self._later_rows
-        return np.concatenate([documents, later[documents.take(documents.searchsorted(owners), mode="clip") == owners]])
+        return np.concatenate([documents, later[is_among(owners, documents)]])
 
     def bounds(self, terms: list[WeightedTerm]) -> Floats:
         """For each document a score that none of its chunks passes. It is 0 if no term is in it."""

@@ -1,7 +1,7 @@
 """Ranking by `blend`: bound each document's score, then score only the chunks of those that can reach the top."""
 
-from bisect import bisect_left
 from functools import cached_property
+from itertools import starmap
 from math import prod
 from operator import attrgetter
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from tfidf_cli.ranking.ranker import Ranker
 from tfidf_cli.ranking.statistics import Statistics
 from tfidf_cli.scoring import blend, bm25
 from tfidf_cli.scoring.factor import Factor, Part, TermScore
-from tfidf_cli.store.posting_list import PostingList
 from tfidf_cli.store.postings import DEFINES, HEADING, TITLE
 from tfidf_cli.store.snapshot import Snapshot
 
@@ -147,7 +146,7 @@ class BlendRanker(Ranker):
         scores = []
         for column, (each, query_factors) in enumerate(zip(query.terms, query.factors, strict=True)):
             term, weight, parts, count = each.term, each.weight, [], 0
-            if total := _count_within(postings(term.key), edges):
+            if total := sum(starmap(postings(term.key).count_between, edges)):
                 count = postings(term.key).count_at(chunk)
                 parts.append(whole.part(each, "document", model.document, total))
             if in_title := postings(term.key, TITLE).count_at(first):
@@ -185,19 +184,6 @@ class BlendRanker(Ranker):
             pool = ([chunk], read_wording(self.snapshot, self._analyzer, query.terms, [chunk]))
         chunks, (is_written, distances) = pool
         return is_written[chunks.index(chunk)].tolist(), distances[chunks.index(chunk)].tolist()
-
-
-def _count_within(postings: PostingList, edges: list[list[int]]) -> int:
-    """A term's count in some ranges of chunks, each of which lies within one segment."""
-    total = 0
-    for start, stop in edges:
-        for base, chunks, counts in reversed(postings.runs):
-            if base <= start:
-                first = bisect_left(view := chunks.data, start - base)
-                if first < (last := bisect_left(view, stop - base, first)):
-                    total += sum(counts.data[first:last])
-                break
-    return total
 
 
 def _part(each: WeightedTerm, name: str, weight: float, factors: tuple[Factor, ...] = (), inputs: _Inputs = ()) -> Part:
