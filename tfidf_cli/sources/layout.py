@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tfidf_cli.document import Heading, Piece
+from tfidf_cli.document import Fields, Heading, Piece
 from tfidf_cli.sources.plain import PIECE_BYTES, piece_end
 from tfidf_cli.sources.text import clean_text
 
@@ -20,9 +20,13 @@ class Passage(NamedTuple):
     page: int = 0  # the page, slide, sheet or message that starts here
 
 
-def lay_out(passages: Iterable[Passage], title: str = "") -> Iterator[Piece]:
-    """Pieces in which a blank line follows each passage. A page with no text is left out of `pages`."""
+def lay_out(passages: Iterable[Passage], title: str = "", fields: Fields | None = None) -> Iterator[Piece]:
+    """Yield pieces in which a blank line follows each passage. A page with no text is left out of `pages`.
+
+    The first piece has the fields, to which the title is added.
+    """
     title = "" if title.strip().lower() in _PLACEHOLDER_TITLES else one_line(title)
+    fields = {"title": (title,), **(fields or {})} if title else fields or None
     text = bytearray()
     headings: list[Heading] = []
     pages: list[tuple[int, int]] = []
@@ -35,9 +39,9 @@ def lay_out(passages: Iterable[Passage], title: str = "") -> Iterator[Piece]:
         start = 0
         while start < len(data):
             if len(text) > PIECE_BYTES:
-                yield Piece(bytes(text), title, tuple(headings), tuple(pages), first_line)
+                yield Piece(bytes(text), title, tuple(headings), tuple(pages), first_line, fields=fields)
                 first_line += text.count(b"\n")
-                text, title, headings, pages = bytearray(), "", [], []
+                text, title, headings, pages, fields = bytearray(), "", [], [], None
             if page and not (pages and pages[-1][1] == page):
                 pages.append((len(text), page))
             if passage.level and not start:
@@ -46,7 +50,7 @@ def lay_out(passages: Iterable[Passage], title: str = "") -> Iterator[Piece]:
             text += data[start:end]
             start = end
     if text:
-        yield Piece(bytes(text[:-1]), title, tuple(headings), tuple(pages), first_line)
+        yield Piece(bytes(text[:-1]), title, tuple(headings), tuple(pages), first_line, fields=fields)
 
 
 def passages_in(pieces: Iterable[Piece]) -> Iterator[Passage]:
