@@ -4,21 +4,37 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 CORPORA ?= .corpora
 FUZZ_SECONDS ?= 180
+COMPILE = $(BIN)/python setup.py -q build_ext --inplace
+PYTEST = $(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
+# pytest exits with 5 when no test has the mark.
+OR_NONE = || test $$? = 5
 
-.PHONY: demo test test-long fuzz lint bench docs clean
+.PHONY: demo build test test-uncompiled test-forged test-long fuzz lint bench docs clean
 
-demo: $(VENV)/with-core
+demo: build
 	$(BIN)/tfidf index sample_corpus
 	$(BIN)/tfidf search authentication timeout -n 3
 	$(BIN)/tfidf explain sample_corpus/auth.md authentication timeout --scheme lnc.ltc
 
-test: $(VENV)/with-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
+build: $(VENV)/with-build
+	$(COMPILE)
 
-test-long: $(VENV)/with-test
+test: $(VENV)/with-test build
+	$(PYTEST)
+
+test-uncompiled: $(VENV)/with-test
+	TFIDF_BUILD=uncompiled $(PYTEST) -m loops $(OR_NONE)
+
+# A function that is declared noexcept can only report an index out of bounds as an unraisable exception.
+test-forged: $(VENV)/with-test
+	TFIDF_BUILD=checked $(COMPILE)
+	$(PYTEST) -m forged -W error::pytest.PytestUnraisableExceptionWarning $(OR_NONE); \
+	status=$$?; $(COMPILE) && exit $$status
+
+test-long: $(VENV)/with-test build
 	HYPOTHESIS_PROFILE=long $(BIN)/python -m pytest -q -n auto -m hypothesis
 
-fuzz: $(VENV)/with-test
+fuzz: $(VENV)/with-test build
 	HYPOTHESIS_PROFILE=long FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -q -n auto tests/cli/test_fuzz.py
 
 lint: $(VENV)/with-test $(VENV)/with-lint
@@ -29,16 +45,17 @@ lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
-bench: $(VENV)/with-bench $(CORPORA)/linux
+bench: $(VENV)/with-bench build $(CORPORA)/linux
 	$(BIN)/python benchmarks/peers.py $(CORPORA)/linux/Documentation $(CORPORA)/linux/drivers
 	$(BIN)/python benchmarks/commands.py $(CORPORA)/linux/Documentation $(CORPORA)/linux
 
-docs: $(VENV)/with-test
+docs: $(VENV)/with-test build
 	$(BIN)/python scripts/command_reference.py
 	$(BIN)/python scripts/screenshots.py
 
 clean:
-	rm -rf $(VENV) .tfidf dist
+	rm -rf $(VENV) .tfidf build dist *.egg-info tfidf_cli/_build.*
+	find tfidf_cli -name '*.so' -delete
 
 $(CORPORA)/linux:
 	benchmarks/fetch-linux $(CORPORA)
@@ -47,10 +64,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q --upgrade pip  # older ones write a launcher that is slower to start
 
-$(VENV)/with-core: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e .
-	touch $@
-
+# Compiling is left to the target `build`, which redoes only what changed.
 $(VENV)/with-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q --disable-pip-version-check -e ".[$*]"
+	TFIDF_BUILD=uncompiled $(BIN)/python -m pip install -q --disable-pip-version-check -e ".[build,$*]"
 	touch $@

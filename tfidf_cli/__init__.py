@@ -3,6 +3,8 @@
 Each name is imported when it is first used, so that the command can start without numpy.
 """
 
+from tfidf_cli import build as build  # first, because it decides whether compiled modules are loaded
+
 TYPE_CHECKING = False  # importing `typing` would slow every start
 if TYPE_CHECKING:
     from tfidf_cli.api.arguments import make_settings

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tfidf_cli import __version__
+from tfidf_cli import __version__, build
 from tfidf_cli.errors import UNFORESEEN, QueryError, SchemeError, TfidfError
 from tfidf_cli.render.text import note, tolerate_any_encoding
 
@@ -88,7 +88,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message="tfidf %(version)s")
+@click.version_option(__version__, message=f"tfidf %(version)s ({build.NAME})")
 def tfidf() -> None:
     """Search local files, and see term by term why each result ranks where it does."""
 
