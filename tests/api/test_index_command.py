@@ -58,14 +58,14 @@ def test_settings_are_remembered_and_changing_one_keeps_the_others(index, projec
 
 
 @pytest.mark.parametrize("shards", [1, 2])
-def test_a_sources_options_hold_until_it_is_named_again(index, project, shards):
+def test_a_sources_options_hold_until_they_are_taken_back(index, project, shards):
     project.write({"more/d.txt": "mouse"})
     index("docs", "--glob", "*.md", "--hidden", "--shards", shards)
     index("more")
     project.write({"docs/e.txt": "mouse"})
     index("--rebuild", "--jobs", 1)
     assert ids("mouse cat") == ["docs/.c.md", "more/d.txt"]
-    index("docs")
+    index("docs", "--no-hidden", "--clear-globs")
     assert ids("mouse cat") == ["docs/b.txt", "docs/e.txt", "more/d.txt"]
 
 

@@ -96,7 +96,7 @@ def test_a_catch_up_says_what_changed(notes, tfidf):
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_a_long_catch_up_shows_a_bar_on_a_terminal_only(notes, tfidf, monkeypatch, terminal):
-    def refresh(index):
+    def refresh(index, erase):
         index.observer.progress(0, 10**9)
         return Report()
 

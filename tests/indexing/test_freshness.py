@@ -33,9 +33,9 @@ def reads(monkeypatch):
     """The name and the starting offset of each file that is read for its text."""
     log, read_file = [], indexer.read_file
 
-    def logged(path, offset, line):
+    def logged(path, offset, *others):
         log.append((os.path.basename(path), offset))
-        return read_file(path, offset, line)
+        return read_file(path, offset, *others)
 
     monkeypatch.setattr(indexer, "read_file", logged)
     return log
@@ -159,8 +159,9 @@ def test_deleted_text_leaves_the_index_folder(project, how, purging):
         project.write(edits.get(how, {"private/.ignore": "*.md" * (how == "ignored")}))
         if how == "deleted":
             os.remove("private/key.md")
-        index.refresh()  # which only hides it
-        index.add_paths()
+        index.refresh()
+        if how == "edited":
+            index.add_paths()
     assert b"swordfish" not in everything_in(index.path)
     assert len(ids(index, "plain")) == len(FILLER)
 
@@ -178,24 +179,26 @@ def test_a_large_segment_is_purged_once_and_without_analyzing_it_again(project, 
     assert set(Path(index.path).glob("*.segment")) == segments
 
 
-def test_a_vanished_source_is_left_out_but_kept(project, reads):
-    project.write({"drive/a": "kiwi swordfish", "docs/b": "kiwi"})
+@posix_only
+def test_an_unplugged_source_is_left_out_but_kept(project, reads):
+    project.write({"disk/a": "kiwi swordfish", "docs/b": "kiwi"})
+    os.symlink("disk", "drive")
     index = Index.create(".tfidf")
     index.add_paths(["drive", "docs"])
-    os.rename("drive", "unplugged")
+    os.rename("disk", "unplugged")
     assert index.add_paths(rebuild=True).missing == index.refresh().missing == ("drive",)
     assert [(hit.id, hit.terms[0].df) for hit in index.search("kiwi swordfish", "bm25")] == [("docs/b", 1)]
     assert b"swordfish" in everything_in(index.path)
-    os.rename("unplugged", "drive")
+    os.rename("unplugged", "disk")
     assert index.refresh().missing == ()
     assert ids(index, "kiwi") == ["docs/b", "drive/a"]
-    os.rename("drive", "unplugged")
+    os.rename("disk", "unplugged")
     index.refresh()
     reads.clear()
-    os.rename("unplugged", "drive")
+    os.rename("unplugged", "disk")
     index.refresh()
     assert (ids(index, "swordfish"), reads) == (["drive/a"], [])
-    shutil.rmtree("drive")
+    shutil.rmtree("disk")
     index.remove("drive")
     assert b"swordfish" not in everything_in(index.path)
 

@@ -44,6 +44,7 @@ class IndexBase:
         self._folders = list(map(IndexFolder, heads))
         self._lock = threading.RLock()  # for changes; a search only takes it to make the first snapshot
         self._current: tuple[object, Searcher] | None = None
+        self.last_refresh = Report()
         _shared_settings(heads)
 
     @classmethod
@@ -152,17 +153,42 @@ class IndexBase:
         return current[1]
 
     @blames_damage
-    def refresh(self, *, jobs: int | None = None, wait: bool = False) -> Report:
+    def refresh(self, *, jobs: int | None = None, wait: bool = False, erase: bool = True) -> Report:
         """Follow the disk, and other writers' commits.
 
-        If the index is read-only, or another writer is busy and `wait` is false, it stays as it is: searches then
-        leave out changed files, and the report says why.
+        If the index is read-only, or another writer stays busy for some seconds and `wait` is false, it stays as it
+        is: searches then leave out changed files, and the report says why. Without `erase`, deleted text is only
+        hidden until `erase_deleted` is called.
         """
         require_job_count(jobs)
         with self._lock:
-            report = combined([self._refresh(folder, jobs, wait) for folder in self._folders])
+            self.last_refresh = report = combined([self._refresh(folder, jobs, wait) for folder in self._folders])
             self._changed()
+            if erase:
+                self.erase_deleted()
             return report
+
+    @blames_damage
+    def erase_deleted(self) -> None:
+        """Erase the text of deleted and newly ignored files, and old text that was edited an hour or more ago.
+
+        It costs nothing if there is none. If the index can't be written now, the text is left for the next call.
+        """
+        with self._lock:
+            for shard in [] if self.last_refresh.not_saved else self.shards:
+                if shard.generation.is_due_for_erasing:
+                    with suppress(WriteError, NoIndexError), shard.changing(self.observer, wait=False, purge=True):
+                        pass
+                    self._changed()
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether searches see all the text that was on disk at the last refresh."""
+        with self._lock:
+            return not self.last_refresh.not_saved or (
+                not any(folder.has_lagging_shards for folder in self._folders)
+                and all(shard.is_complete for shard in self.shards)
+            )
 
     def _segments(self) -> list[Segment]:
         return [segment for shard in self.shards for segment in shard.generation.segments]
@@ -172,12 +198,23 @@ class IndexBase:
         return cast("SharedSearcher", self.searcher)
 
     def _refresh(self, folder: IndexFolder, jobs: int | None, wait: bool) -> Report:
-        folder.reload()
-        if not folder.is_sharded and self.cluster is None:
-            return folder.head.refresh(self.observer, jobs, wait)
-        from tfidf_cli.api.sharding import Sharding
+        """Another writer may replace the shards at any step, and the new ones are then refreshed instead."""
+        while True:
+            folder.reload()
+            before = folder.manifest
+            try:
+                if before.shards == 1 and self.cluster is None:
+                    report = folder.head.refresh(self.observer, jobs, wait)
+                else:
+                    from tfidf_cli.api.sharding import Sharding
 
-        return Sharding(folder, self.observer, self.cluster, jobs).refresh(wait)
+                    report = Sharding(folder, self.observer, self.cluster, jobs).refresh(wait)
+            except TfidfError:
+                if before.shards == 1 or read_manifest(folder.head.generation.directory).commit == before.commit:
+                    raise
+            else:
+                if folder.manifest.shards == before.shards:
+                    return report
 
     def _changed(self) -> None:
         """Searches in other threads carry on with the old snapshot until the new one stands."""

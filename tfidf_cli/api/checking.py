@@ -19,6 +19,8 @@ def check_folder(home: Home, repair: bool, observer: Observer) -> Checked:
     head, _ = manifest_or_copy(Directory(home.path))
     if head.shards > 1:
         parts += [_check_shard(each, head, repair, observer) for each in shard_homes(home, head.shards)]
+        if manifest_or_copy(Directory(home.path))[0].shards != head.shards:  # those shards have been replaced
+            return check_folder(home, repair, observer)
     return Checked(
         sum(part.files for part in parts),
         [problem for part in parts for problem in part.problems],

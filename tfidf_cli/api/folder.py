@@ -91,6 +91,11 @@ class IndexFolder:
     def is_sharded(self) -> bool:
         return self.manifest.shards > 1
 
+    @property
+    def has_lagging_shards(self) -> bool:
+        """Whether a shard has yet to adopt the head's sources and settings."""
+        return any(shard.generation.manifest.plan() != self.manifest.plan() for shard in self.shards)
+
     def reload(self) -> None:
         """Move to the head's last commit, and the shards that it names."""
         self.head.reload()

@@ -15,13 +15,14 @@ from tfidf_cli.errors import WriteError
 from tfidf_cli.indexing import trust
 from tfidf_cli.indexing.local import LocalIndex
 from tfidf_cli.indexing.report import Observer, Report, combined
-from tfidf_cli.store.directory import Directory, holds_vectors, is_ours
+from tfidf_cli.store.directory import Directory, holds_vectors, is_ours, make_folders
 from tfidf_cli.store.home import Home
-from tfidf_cli.store.manifest import Manifest, Settings, Source
+from tfidf_cli.store.manifest import Manifest, Settings
 from tfidf_cli.store.segment import LIBRARY, document_key
 
 if TYPE_CHECKING:
     from tfidf_cli.indexing.changes import Transaction
+    from tfidf_cli.indexing.source_options import SourceRequest
 
 Records = Iterable[Mapping[str, object]]
 
@@ -61,7 +62,7 @@ class Sharding:
     def refresh(self, wait: bool) -> Report:
         folder, obstacle = self._folder, None
         folder.reload_shards()
-        if any(_plan_of(shard.generation.manifest) != _plan_of(folder.manifest) for shard in folder.shards):
+        if folder.has_lagging_shards:
             try:
                 with self._locked(wait):
                     return self._run(folder.shards, folder.manifest, wait=wait)
@@ -95,7 +96,7 @@ class Sharding:
                     count += change.delete_records(share)
             return count
 
-    def reshard(self, count: int, sources: list[Source], settings: Settings | None) -> Report:
+    def reshard(self, count: int, sources: "list[SourceRequest]", settings: Settings | None) -> Report:
         """Build all the documents anew in `count` shards. The old ones are searched until the head commits."""
         from tfidf_cli.indexing.records import add_records
 
@@ -172,6 +173,7 @@ def new_shard(home: Home, head: Manifest, observer: Observer) -> LocalIndex:
     from tfidf_cli.indexing.changes import create
 
     _delete_shard(home.path)
+    make_folders(home.path)
     create(Directory(home.path), head.settings, observer)
     with LocalIndex(home).changing(observer) as change:
         change.writer.manifest = change.writer.manifest._replace(token=head.token)
@@ -196,10 +198,6 @@ def _delete_shard(path: str) -> None:
             directory.delete(name)
         with suppress(OSError):
             os.rmdir(path)
-
-
-def _plan_of(manifest: Manifest) -> object:
-    return manifest.settings, {source._replace(missing=False) for source in manifest.sources}
 
 
 def _vouched_for(order: Order, shard: LocalIndex) -> Order:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfidf_cli.api.arguments import PathLike, require_job_count, require_shard_count
 from tfidf_cli.api.base import IndexBase
@@ -13,32 +13,26 @@ from tfidf_cli.indexing.report import Report
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.store.blame import blames_damage
 from tfidf_cli.store.home import Home, relative_path
-from tfidf_cli.store.manifest import Settings, Source
+from tfidf_cli.store.manifest import Settings
 
 if TYPE_CHECKING:
     from tfidf_cli.api.sharding import Sharding
     from tfidf_cli.indexing.changes import Transaction
+    from tfidf_cli.indexing.source_options import SourceRequest
 
 
 def describe_sources(
-    home: Home,
-    paths: PathLike | Iterable[PathLike],
-    *,
-    records: bool = False,
-    globs: Iterable[str] = (),
-    hidden: bool = False,
-    no_ignore: bool = False,
-    follow: bool = False,
-) -> list[Source]:
+    home: Home, paths: PathLike | Iterable[PathLike], *, globs: Iterable[str] = (), **flags: Any
+) -> "list[SourceRequest]":
     """Raises InputError for a path or glob that is not usable. It changes nothing, and needs no index."""
-    from tfidf_cli.indexing.changes import describe_source
+    from tfidf_cli.indexing.source_options import SourceRequest, request_for
 
-    options = Source("", records, _listed(globs), hidden, no_ignore, follow)
+    options = SourceRequest(globs=_listed(globs), **flags)
     if options.globs:
         from tfidf_cli.sources.globs import glob_filter
 
         glob_filter(options.globs)
-    return [describe_source(home, path, options) for path in _listed_paths(paths)]
+    return [request_for(home, path, options) for path in _listed_paths(paths)]
 
 
 class Writing(IndexBase):
@@ -47,11 +41,12 @@ class Writing(IndexBase):
         self,
         paths: PathLike | Iterable[PathLike] = (),
         *,
-        records: bool = False,
+        records: bool | None = None,
         globs: Iterable[str] = (),
-        hidden: bool = False,
-        no_ignore: bool = False,
-        follow: bool = False,
+        clear_globs: bool = False,
+        hidden: bool | None = None,
+        no_ignore: bool | None = None,
+        follow: bool | None = None,
         settings: Settings | None = None,
         shards: int | None = None,
         rebuild: bool = False,
@@ -60,11 +55,12 @@ class Writing(IndexBase):
         """Add folders or files as sources, and bring the whole index up to date. No deleted text is left in it.
 
         With `records`, each line of the files is a document. New `settings` or `shards` index everything again.
+        A source that is named again, or lies inside another, keeps its options: False takes one back, `globs` are
+        added to the old ones, and `clear_globs` drops those.
         """
         require_shard_count(shards)
-        sources = describe_sources(
-            self.home, paths, records=records, globs=globs, hidden=hidden, no_ignore=no_ignore, follow=follow
-        )
+        flags = {"records": records, "hidden": hidden, "no_ignore": no_ignore, "follow": follow}
+        sources = describe_sources(self.home, paths, globs=globs, clear_globs=clear_globs, **flags)
         with self._writing(jobs, may_be_a_shard=not (sources or settings or shards)) as folder:
             if shards not in (None, folder.manifest.shards):
                 return self._sharding(folder, jobs).reshard(shards or 1, sources, settings)

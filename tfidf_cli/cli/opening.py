@@ -1,14 +1,16 @@
 """Which index a command uses, and bringing it up to date first."""
 
 import os
+import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from tfidf_cli.cli.options import Command, stacked
 from tfidf_cli.cli.progress import Reporter, note_refresh
+from tfidf_cli.indexing.report import Observer
 
 if TYPE_CHECKING:
     from tfidf_cli.api.index import Index
@@ -72,8 +74,18 @@ class Opener(NamedTuple):
             how: dict[str, Any] = {"stats": self.stats, "cluster": connect(self.scheduler), "observer": reporter}
             index = Index.open(self.paths, **how) if self.paths else Index.find(**how)
             if self.refresh:
-                note_refresh(index.refresh())
+                note_refresh(index.refresh(erase=False))
+                click.get_current_context().call_on_close(partial(_erase_after_output, index))
         return index
+
+
+def _erase_after_output(index: "Index") -> None:
+    if not isinstance(sys.exception(), KeyboardInterrupt):
+        try:
+            sys.stdout.flush()
+        finally:
+            index.observer = Observer()  # a progress bar would follow the results
+            index.erase_deleted()
 
 
 def reads_index(function: Command) -> Command:

@@ -59,11 +59,18 @@ def changes_in(report: Report) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
 
 
+def omissions(report: Report) -> list[str]:
+    """Return a sentence for each reason why results may lack some files."""
+    stale = f"{report.not_saved} Results are from the last commit, without files that have changed since."
+    return [stale] * bool(report.not_saved) + [
+        f"The source {path} is gone or was not added by you, and is left out. See `tfidf remove` and `tfidf index`."
+        for path in report.missing
+    ]
+
+
 def note_missing(report: Report) -> None:
-    for path in report.missing:
-        note(
-            f"The source {path} is gone or was not added by you, and is left out. See `tfidf remove` and `tfidf index`."
-        )
+    for sentence in omissions(report):
+        note(sentence)
 
 
 def note_refresh(report: Report) -> None:
@@ -71,6 +78,4 @@ def note_refresh(report: Report) -> None:
         note("The index was analyzed again for this version of tfidf.")
     if changes := changes_in(report):
         note(f"Index updated: {changes}.")
-    if report.not_saved:
-        note(f"{report.not_saved} Results are from the last commit, without files that have changed since.")
     note_missing(report)

@@ -1,17 +1,15 @@
 """The changes that can be made to an index, each as one transaction."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import numpy as np
 
 from tfidf_cli.errors import InputError, TfidfError
 from tfidf_cli.indexing import trust
-from tfidf_cli.indexing.fingerprints import stat_of
 from tfidf_cli.indexing.report import Observer, Report, count_indexed
 from tfidf_cli.indexing.scan import Scan, scan
+from tfidf_cli.indexing.source_options import SourceRequest, granted
 from tfidf_cli.indexing.update import update
 from tfidf_cli.indexing.versions import READERS_VERSION, analysis_versions
 from tfidf_cli.indexing.writer import Writer, interrupted_build, locked, sweep
@@ -63,20 +61,19 @@ class Transaction:
             writer.rewrite([[name] for name in writer.segments])
         self.reanalyzed |= bool(old.segments) and (reanalyze or reread)
 
-    def add_sources(self, sources: Iterable[Source]) -> None:
-        """Add them, or give new options to those of the same name."""
+    def add_sources(self, sources: Iterable[SourceRequest]) -> None:
+        """Add them. Each keeps the options that it had, or those of the source around it, unless told otherwise."""
         writer = self.writer
         before = {source.name: source for source in writer.manifest.sources}
         after, sources = dict(before), list(sources)
         # An interrupted build is often of the wrong folder, so naming other paths abandons it.
-        wanted = {source.name for source in (*self.generation.manifest.sources, *sources)} if sources else before
-        for name in before.keys() - wanted:
+        wanted = {source.name for source in self.generation.manifest.sources} | {source.name for source in sources}
+        for name in before.keys() - wanted if sources else ():
             del after[name]
             self._forget_source(name)
         for source in sources:
-            after[source.name] = source
-            trust.grant(self.home, writer.manifest.token, source)
-            if source.name in before and before[source.name].records != source.records:
+            after = granted(self.home, writer.manifest.token, after, source)
+            if source.name in before and before[source.name].records != after[source.name].records:
                 self._forget_source(source.name)
         if after != before:
             self._set_sources(after.values())
@@ -86,10 +83,10 @@ class Transaction:
         before = {source.name: source._replace(missing=False) for source in self.writer.manifest.sources}
         after = {source.name: source._replace(missing=False) for source in sources}
         dropped = [name for name in before if name not in after or after[name].records != before[name].records]
-        counts = {name: self._forget_source(name) for name in dropped}
+        count = sum(map(self._forget_source, dropped))
         if after != before:
             self._set_sources(after.values())
-        return sum(count for name, count in counts.items() if not (before[name].records and self.home.shard[0]))
+        return count
 
     def remove_sources(self, names: list[str]) -> int:
         """Returns the number of files that they had."""
@@ -119,24 +116,17 @@ class Transaction:
         missing = [source.name for source in found.missing]
         sources = [source._replace(missing=source.name in missing) for source in writer.manifest.sources]
         writer.manifest = writer.manifest._replace(sources=tuple(sources))
+        removed = sum(map(self._forget_source, found.deleted))
         report = update(self.home, writer, found.changes) if found.changes else Report()
         paths = tuple(relative_path(self.home.path_of(name)) for name in missing)
-        return report._replace(missing=paths, reanalyzed=self.reanalyzed)
-
-    def forget_deleted_files(self) -> None:
-        """A source that is one file, and is gone from a folder that is still there, was deleted and not unplugged."""
-        for source in self.writer.manifest.sources:
-            known, path = self.writer.catalog.get(source.name), self.home.path_of(source.name)
-            if source.missing and not source.records and known and known.files == [""] and not os.path.lexists(path):
-                folder = stat_of(os.path.dirname(path))
-                if folder and folder.st_dev == source.device:
-                    self._forget_source(source.name)
+        return report._replace(removed=report.removed + removed, missing=paths, reanalyzed=self.reanalyzed)
 
     def _forget_source(self, name: str) -> int:
         known = self.writer.catalog.pop(name, SourceCatalog.empty())
         self.writer.delete_files(name, known.files)
         are_records = any(source.records for source in self.writer.manifest.sources if source.name == name)
-        return count_indexed(known.files, known.problems, are_records)
+        # Every shard reads a records file, so only the first counts it.
+        return 0 if are_records and self.home.shard[0] else count_indexed(known.files, known.problems, are_records)
 
     def _set_sources(self, sources: Iterable[Source]) -> None:
         """Sources can nest and have new options, so every folder is due to be listed again."""
@@ -165,8 +155,6 @@ def transaction(
         change = Transaction(home, committed, Writer(start, observer, processes))
         try:
             yield change
-            if purge:
-                change.forget_deleted_files()
             change.writer.compact(purge)
             change.generation = change.writer.commit(committed)
         except BaseException:
@@ -180,22 +168,3 @@ def _tidy_after_failure(directory: Directory) -> None:
     latest = open_latest(directory)
     unfinished = interrupted_build(latest)
     sweep(directory, latest.manifest.files() | ({RESUME, *unfinished.manifest.files()} if unfinished else set()))
-
-
-def describe_source(home: Home, path: str | os.PathLike[str], options: Source) -> Source:
-    """The source at `path`, with the options of `options`."""
-    try:
-        device = os.stat(path).st_dev
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Can't index {os.fspath(path)}: {reason}.", "Name a folder or a file that exists.") from error
-    if not (os.path.isdir(path) or os.path.isfile(path)):
-        raise InputError(f"{os.fspath(path)} is not a folder or a regular file.", "Save its text to a file first.")
-    if os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(home.path), "")):
-        raise InputError(
-            f"{os.fspath(path)} is part of the index itself.", "Name the folder that holds your documents."
-        )
-    flags: dict[str, Any] = {
-        flag: bool(getattr(options, flag)) for flag in ("records", "hidden", "no_ignore", "follow")
-    }
-    return options._replace(name=home.name_of(path), device=device, **flags)

@@ -13,6 +13,7 @@ from tfidf_cli.store.segment import document_key
 
 _FILE_WEIGHT = 2_000
 _EXTRACTION_WEIGHT = 20_000
+_RETRIES = 2
 
 
 def may_pass(problem: str | None, digest: int) -> bool:
@@ -22,6 +23,14 @@ def may_pass(problem: str | None, digest: int) -> bool:
     """
     lasting = ("not a regular file", *(() if sys.platform == "win32" else ("permission denied",)))
     return problem is not None and digest == UNSEEN and problem not in lasting
+
+
+def _retries_left(known: FileState, outcome: FileOutcome) -> int:
+    """A parser that died may have been killed from outside. The count is kept as an offset from the file's digest."""
+    if outcome.problem != "parser crashed" or outcome.digest == UNSEEN:
+        return 0
+    offset = outcome.digest - known.digest
+    return offset - 1 if 0 < offset <= _RETRIES else _RETRIES
 
 
 class DocumentFiles:
@@ -49,8 +58,9 @@ class DocumentFiles:
         replaced, failed = {}, {}
         for outcome in outcomes:
             file = self.files[outcome.number]
-            is_settled = outcome.finished and not may_pass(outcome.problem, outcome.digest)
-            file.settle(FileState(file.signature if is_settled else UNSEEN, outcome.digest, outcome.size))
+            retries = _retries_left(file.known, outcome)
+            is_settled = outcome.finished and not retries and not may_pass(outcome.problem, outcome.digest)
+            file.settle(FileState(file.signature if is_settled else UNSEEN, outcome.digest - retries, outcome.size))
             if outcome.replaces_from is None:
                 continue
             key = document_key(file.name, True)
@@ -64,6 +74,8 @@ class DocumentFiles:
                 file.catalog.problems[file.within] = (outcome.problem,)
                 self._tally.skip(file.path, outcome.problem)
                 self._tally.removed += was_indexed
+                if was_indexed:
+                    self._writer.erase_at = 0
             elif outcome.finished:
                 old_tail = self._tails[outcome.number]
                 kept_bytes = old_tail.offset if old_tail and outcome.replaces_from else 0

@@ -51,26 +51,40 @@ def signatures(paths: list[str]) -> list[int]:
     return found
 
 
-def digests(path: str, prefix_size: int) -> tuple[int, int, int]:
-    """The digest of the file's first `prefix_size` bytes, that of all its bytes, and their number.
+class Digest:
+    """A running hash of a file's first `size` bytes."""
 
-    A digest that can't be had is UNSEEN.
-    """
-    running, prefix, size = xxh3_64(), UNSEEN, 0
+    def __init__(self, start: "Digest | None" = None) -> None:
+        self._state: xxh3_64 = start._state.copy() if start else xxh3_64()
+        self.size: int = start.size if start else 0
+
+    @property
+    def value(self) -> int:
+        return self._state.intdigest() >> 1
+
+    def update(self, data: bytes) -> None:
+        self._state.update(data)
+        self.size += len(data)
+
+
+def digests(path: str, *sizes: int) -> list[Digest]:
+    """Return the digest of the file up to each of these ascending sizes, and then whole. It is [] on a failure."""
+    running, found = Digest(), []
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
         try:
             stat = os.fstat(descriptor)
-            if not S_ISREG(stat.st_mode):
-                return UNSEEN, UNSEEN, 0
-            for stop in (min(prefix_size, stat.st_size), stat.st_size):
-                while size < stop and (data := os.read(descriptor, min(_READ_SIZE, stop - size))):
+            for stop in (*sizes, stat.st_size) if S_ISREG(stat.st_mode) else ():
+                while running.size < stop and (data := os.read(descriptor, min(_READ_SIZE, stop - running.size))):
                     running.update(data)
-                    size += len(data)
-                if size == prefix_size:
-                    prefix = running.intdigest() >> 1
+                found.append(Digest(running))
         finally:
             os.close(descriptor)
     except OSError:
-        return UNSEEN, UNSEEN, 0
-    return prefix, running.intdigest() >> 1, size
+        return []
+    return found
+
+
+def content_of(path: str) -> tuple[int, int]:
+    """Return the file's digest and size. The digest is UNSEEN if it can't be read."""
+    return next(((whole.value, whole.size) for whole in digests(path)), (UNSEEN, 0))

@@ -92,24 +92,30 @@ class Indexer:
 
     def _file(self, task: FileTask) -> FileOutcome:
         before = fingerprints.signatures([task.path])
-        prefix, digest, size = fingerprints.digests(task.path, task.known.size)
+        start = task.tail or Tail()
+        found = fingerprints.digests(task.path, start.offset, task.known.size)
+        digest, size = (found[-1].value, found[-1].size) if found else (UNSEEN, 0)
         if digest == task.known.digest != UNSEEN:
             return FileOutcome(task.number, digest, size, None)
-        start = task.tail if task.tail and prefix == task.known.digest != UNSEEN else Tail()
+        if found and found[1].value == task.known.digest:
+            indexed = found[0]
+        else:
+            start, indexed = Tail(), fingerprints.Digest()
         tail = start if start.part else None
         try:
-            pieces = read_file(task.path, start.offset, start.line)
+            pieces = read_file(task.path, start.offset, start.line, indexed.update)
             for part, piece in enumerate(pieces if self._chunk_size else _as_one(pieces), start.part):
                 self._add(Row(task.name, FILE, part, 0), piece)
                 self._in_progress = [FileOutcome(task.number, UNSEEN, 0, start.part, finished=False)]
-                if 0 < piece.resume_at <= size:
+                if 0 < piece.resume_at <= indexed.size:
                     tail = Tail(part, piece.resume_at, piece.first_line)
+            if indexed.size:
+                return FileOutcome(task.number, indexed.value, indexed.size, start.part, tail)
+            outcome = FileOutcome(task.number, digest, size, start.part)
         except UnreadableError as error:
-            return FileOutcome(task.number, digest, size, 0, problem=error.cause)
-        # If it was saved between the two readings, the digest may not be of the text that we indexed.
-        if not tail and fingerprints.signatures([task.path]) != before:
-            digest = UNSEEN
-        return FileOutcome(task.number, digest, size, start.part, tail)
+            outcome = FileOutcome(task.number, digest, size, 0, problem=error.cause)
+        # If it was saved between the two readings, the digest may not be of the bytes that were parsed.
+        return outcome if fingerprints.signatures([task.path]) == before else outcome._replace(digest=UNSEEN)
 
     def _add(self, row: Row, piece: Piece) -> None:
         title, chunks = cut(piece, row.name if row.origin == FILE else "", self._chunk_size)

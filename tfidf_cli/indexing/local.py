@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tfidf_cli.arrays import Ints, distinct
-from tfidf_cli.errors import IndexVersionError, WriteError
-from tfidf_cli.indexing.fingerprints import digests, stat_of
+from tfidf_cli.errors import IndexBusyError, IndexVersionError, WriteError
+from tfidf_cli.indexing.fingerprints import content_of, stat_of
 from tfidf_cli.indexing.repeats import Repeats
 from tfidf_cli.indexing.report import Observer, Report, Skip
 from tfidf_cli.indexing.scan import Scan, scan, walker_for
@@ -19,7 +19,6 @@ from tfidf_cli.store.catalog import UNSEEN, FileState
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.generation import open_latest
 from tfidf_cli.store.home import Home, name_within, relative_path
-from tfidf_cli.store.manifest import Manifest
 from tfidf_cli.store.segment import rows_of_files
 from tfidf_cli.store.snapshot import Member
 
@@ -36,6 +35,12 @@ class LocalIndex:
         # When changes can't be saved: the files that are left out, by source, and those that may have to be.
         self._left_out: dict[str, list[str]] = {}
         self._suspects: dict[str, tuple[str, str, FileState]] = {}  # by absolute path: source, path in it, as indexed
+        self._lacks_text = False  # whether a new or changed file is known to be left out
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether nothing is missing although changes could not be saved. It reads each file that is in doubt."""
+        return not (self._lacks_text or any(map(self.leave_out_if_changed, list(self._suspects))))
 
     @property
     def state(self) -> tuple[object, ...]:
@@ -64,22 +69,29 @@ class LocalIndex:
         """Index what has changed on disk. If that can't be saved, hide it instead and say why."""
         self.reload()
         scanned, manifest = self.generation, self.generation.manifest
+        self._lacks_text = False
+        if manifest.shards > 1:  # it has just been cut into shards, which the caller turns to next
+            return Report()
         found = scan(self.home, manifest, scanned.catalog)
         missing = tuple(relative_path(self.home.path_of(source.name)) for source in found.missing)
         is_settled = found.missing == [source for source in manifest.sources if source.missing]
-        if not found.changes and is_settled and not is_outdated(manifest):
+        is_new = not manifest.generation  # so its first build may be under way
+        if not (found.changes or found.deleted or is_new) and is_settled and not is_outdated(manifest):
             self._left_out, self._suspects = {}, {}
             return Report(missing=missing)
         resume = self._was_catching_up()
         try:
             with self.changing(observer, processes=processes, wait=wait, resume=resume) as change:
+                if change.writer.manifest.shards > 1:
+                    return Report()
                 # Another writer may have committed since the scan, or left a build to be carried on.
                 is_current = change.generation is scanned and not is_outdated(manifest)
                 return change.follow_disk(found if is_current and not resume else None)
         except WriteError as error:
             self.require_current_analysis(error)
             self._leave_out(found)
-            is_behind = any(changes.to_read or changes.removed for changes in found.changes)
+            self._lacks_text |= is_new and isinstance(error, IndexBusyError)
+            is_behind = self._lacks_text or any(changes.to_read or changes.removed for changes in found.changes)
             return Report(missing=missing, not_saved=error.cause if is_behind else None)
 
     @contextmanager
@@ -115,8 +127,9 @@ class LocalIndex:
         if path not in self._suspects:
             return False
         source, within, indexed = self._suspects.pop(path)
-        if digests(path, 0)[1] == indexed.digest != UNSEEN:
+        if content_of(path)[0] == indexed.digest != UNSEEN:
             return False
+        self._lacks_text = True
         self._left_out = self._left_out | {source: [*self._left_out.get(source, []), within]}
         return True
 
@@ -164,11 +177,8 @@ class LocalIndex:
         """Whether an interrupted build only followed the disk. A search restarts no other kind."""
         from tfidf_cli.indexing.writer import interrupted_build
 
-        def aim(manifest: Manifest) -> object:
-            return manifest.settings, [source._replace(missing=False) for source in manifest.sources]
-
         unfinished = interrupted_build(self.generation)
-        return unfinished is not None and aim(unfinished.manifest) == aim(self.generation.manifest)
+        return unfinished is not None and unfinished.manifest.plan() == self.generation.manifest.plan()
 
     def _deleted_or_left_out(self) -> list[Ints]:
         generation = self.generation
@@ -199,6 +209,7 @@ class LocalIndex:
                     else:
                         changed.append(within)
             self._left_out[source.name] = changed
+        self._lacks_text = len(self._suspects) < sum(len(changes.to_read) for changes in found.changes)
 
 
 def _with(rows: list[Ints], more: Iterable[Ints]) -> list[Ints]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.indexing.document_files import may_pass
 from tfidf_cli.indexing.due import DueFile
-from tfidf_cli.indexing.fingerprints import digests
+from tfidf_cli.indexing.fingerprints import content_of, signatures
 from tfidf_cli.indexing.jobs import Job
 from tfidf_cli.indexing.repeats import LISTED_LINES, line_reasons, repeat_reason
 from tfidf_cli.indexing.report import Tally
@@ -20,15 +20,16 @@ class RecordFiles:
         self._writer = writer
         self._tally = tally
         self._shard = shard
-        self._states: list[FileState] = []  # each file's, once it has been read to its end
+        self._states: list[tuple[FileState, list[int]]] = []  # each file's, and its signature before it was hashed
         for file in files:
-            state = FileState(file.signature, *digests(file.path, 0)[1:])
+            before = signatures([file.path])
+            state = FileState(file.signature, *content_of(file.path))
             if state.digest == file.known.digest != UNSEEN:
                 file.settle(state)
             else:
                 file.settle(FileState())
                 self.files.append(file)
-                self._states.append(state)
+                self._states.append((state, before))
         self._bad_lines: dict[str, list[tuple[int, str]]] = {file.name: [] for file in self.files}
         writer.delete_origins(list(self._bad_lines))
 
@@ -48,14 +49,15 @@ class RecordFiles:
 
     def finish(self) -> None:
         repeats = self._writer.delete_repeats()
-        for file, state in zip(self.files, self._states, strict=True):
+        for file, (state, before) in zip(self.files, self._states, strict=True):
             count, first = repeats.of(file.name, LISTED_LINES)
             lines = self._bad_lines[file.name]
             reasons = line_reasons(
                 lines + [(lost.line, repeat_reason(lost, kept)) for lost, kept in first], len(lines) + count
             )
             failure = next((reason for line, reason in lines if not line), None)
-            file.settle(FileState() if may_pass(failure, state.digest) else state)
+            is_unsure = may_pass(failure, state.digest) or signatures([file.path]) != before
+            file.settle(FileState() if is_unsure else state)
             file.catalog.problems.pop(file.within, None)
             if reasons:
                 file.catalog.problems[file.within] = reasons

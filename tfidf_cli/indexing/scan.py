@@ -29,16 +29,19 @@ class Changes(NamedTuple):
 class Scan(NamedTuple):
     changes: list[Changes]
     missing: list[Source]  # vanished, or confined and outside
+    deleted: list[str]  # the names of those missing sources that were deleted, and whose text is still held
 
 
 def scan(home: Home, manifest: Manifest, catalog: Catalog) -> Scan:
     """Every path in `to_read` has just been listed by the walker: a path in the catalog alone is never read."""
-    found = Scan([], [])
+    found = Scan([], [], [])
     for source in manifest.sources:
         root = home.path_of(source.name)
         known = catalog.get(source.name) or SourceCatalog.empty()
         if _has_vanished(root, source) or (not home.contains(root) and trust.is_confined(home, manifest.token, source)):
             found.missing.append(source)
+            if source.name in catalog and _was_deleted(root, source):
+                found.deleted.append(source.name)
         elif changes := (
             _scan_folder(home, manifest, source, known)
             if os.path.isdir(root)
@@ -67,6 +70,22 @@ def _has_vanished(root: str, source: Source) -> bool:
         return stat.st_dev != source.device and os.path.isdir(root) and not os.listdir(root)
     except OSError:
         return True
+
+
+def _was_deleted(path: str, source: Source) -> bool:
+    """Whether it is gone from a folder on its own device. What is left above an unplugged drive is on another."""
+    from pathlib import PurePath
+
+    for ancestor in PurePath(path), *PurePath(path).parents:
+        try:
+            os.lstat(ancestor)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return False
+        stat = stat_of(str(ancestor))
+        return str(ancestor) != path and stat is not None and stat.st_dev == source.device
+    return False
 
 
 def _in_shard(home: Home, source: Source, path: str) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from xxhash import xxh3_128_hexdigest
 
+from tfidf_cli.store.directory import make_folders
 from tfidf_cli.store.home import Home
 from tfidf_cli.store.manifest import Source
 
@@ -22,6 +23,18 @@ def _marker(home: Home, token: str, source: Source) -> str:
     return os.path.join(user_state_dir("tfidf"), "sources", xxh3_128_hexdigest(allowed.encode()))
 
 
+def _revocation(home: Home, marker: str) -> str:
+    """Copies of a project share their markers, so a source is taken back only for the copy at this place."""
+    return f"{marker}-not-{xxh3_128_hexdigest(os.fsencode(os.path.realpath(home.root)))}"
+
+
+def _record(path: str) -> None:
+    # Without a place for the record, the source is still read whenever the user names the index.
+    with suppress(OSError):
+        make_folders(os.path.dirname(path))
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
 def _reaches_outside(home: Home, source: Source) -> bool:
     return source.follow or not home.contains(home.path_of(source.name))
 
@@ -29,18 +42,19 @@ def _reaches_outside(home: Home, source: Source) -> bool:
 def grant(home: Home, token: str, source: Source) -> None:
     if _reaches_outside(home, source):
         marker = _marker(home, token, source)
-        # Without a place for the record, the source is still read whenever the user names the index.
+        _record(marker)
         with suppress(OSError):
-            os.makedirs(os.path.dirname(marker), 0o700, exist_ok=True)
-            open(marker, "wb").close()
+            os.unlink(_revocation(home, marker))
 
 
 def revoke(home: Home, token: str, source: Source) -> None:
     if _reaches_outside(home, source):
-        with suppress(OSError):
-            os.unlink(_marker(home, token, source))
+        _record(_revocation(home, _marker(home, token, source)))
 
 
 def is_confined(home: Home, token: str, source: Source) -> bool:
     """Whether the source must be kept from reading outside the index's parent folder."""
-    return home.found and _reaches_outside(home, source) and not os.path.exists(_marker(home, token, source))
+    if not (home.found and _reaches_outside(home, source)):
+        return False
+    marker = _marker(home, token, source)
+    return not os.path.exists(marker) or os.path.exists(_revocation(home, marker))

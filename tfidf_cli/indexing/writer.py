@@ -1,5 +1,6 @@
 """One change to an index: the lock, the segments and deletions as they will be, and the commit."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from operator import is_not
@@ -16,21 +17,35 @@ from tfidf_cli.indexing.report import Observer
 from tfidf_cli.store.catalog import Catalog, write_catalog
 from tfidf_cli.store.directory import LOCK, MANIFEST, Directory, holds_vectors, is_disposable, new_name
 from tfidf_cli.store.generation import Generation
-from tfidf_cli.store.manifest import RESUME, Manifest, SegmentEntry, new_token, publish, read_manifest
+from tfidf_cli.store.manifest import (
+    ERASE_WITHIN_SECONDS,
+    RESUME,
+    Manifest,
+    SegmentEntry,
+    new_token,
+    publish,
+    read_manifest,
+)
 from tfidf_cli.store.segment import LIBRARY, Segment, rows_of_files
 
 _REDACTING_SPEEDUP = 8  # over indexing the same text
+_SHORT_WRITE_SECONDS = 5.0
 
 
 @contextmanager
 def locked(directory: Directory, observer: Observer, wait: bool = True) -> Iterator[None]:
-    """Hold the writer lock, which the system releases if the process dies. Failures to write become WriteErrors."""
+    """Hold the writer lock, which the system releases if the process dies. Failures to write become WriteErrors.
+
+    Without `wait`, another writer is given only a few seconds.
+    """
     from filelock import FileLock, Timeout
 
     try:
+        with suppress(FileExistsError):
+            directory.write(LOCK, [])  # so that it belongs to the index's owner
         lock = FileLock(directory.plain_path(LOCK), mode=0o600)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(0 if wait else _SHORT_WRITE_SECONDS, poll_interval=0.01)
         except Timeout:
             if not wait:
                 raise IndexBusyError("Another tfidf is writing to the index.", "Try again when it is done.") from None
@@ -78,6 +93,7 @@ class Writer:
         for segment, rows in zip(start.segments, start.deleted, strict=True):
             self.deleted[segment.name] = np.zeros(segment.row_count, bool)
             self.deleted[segment.name][rows] = True
+        self.erase_at = start.manifest.erase_at if start.holds_deleted_text else int(time.time()) + ERASE_WITHIN_SECONDS
         self._processes = processes
         self._saved_catalog: Catalog | None = start.catalog
         self._synced = start.manifest.files()
@@ -103,7 +119,9 @@ class Writer:
             self.deleted[segment.name][segment.rows_from(origins)] = True
 
     def delete_files(self, source: str, paths: list[str]) -> None:
-        """Delete the documents that came from these files of a source."""
+        """Delete the documents that came from these files of a source. Their text is due to be erased at once."""
+        if paths:
+            self.erase_at = 0
         for name, rows in zip(self.segments, rows_of_files(self.segments.values(), source, paths), strict=True):
             self.deleted[name][rows] = True
 
@@ -223,7 +241,9 @@ class Writer:
             name = new_name("catalog")
             write_catalog(self.directory, name, self.catalog)
             self.manifest, self._saved_catalog = self.manifest._replace(catalog=name), dict(self.catalog)
-        return self.manifest._replace(segments=tuple(map(self._entry, self.segments.values())))
+        is_wiped = all(self.deleted[name].sum() == segment.redacted_rows for name, segment in self.segments.items())
+        entries = tuple(map(self._entry, self.segments.values()))
+        return self.manifest._replace(segments=entries, erase_at=0 if is_wiped else self.erase_at)
 
     def _entry(self, segment: Segment) -> SegmentEntry:
         deleted = self.deleted[segment.name].nonzero()[0].astype(np.uint16).tobytes()

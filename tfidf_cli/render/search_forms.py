@@ -19,6 +19,7 @@ class Answer(NamedTuple):
     query_id: str | None  # only the queries of a file have one
     query: str
     results: "Results"
+    caveats: Callable[[], tuple[bool, list[str]]] = lambda: (False, [])  # whether it is incomplete, and why
 
 
 class Form(NamedTuple):
@@ -34,7 +35,7 @@ def write_for_people(answers: Iterable[Answer]) -> None:
     from tfidf_cli.render.terminal import output_width, print_lines
 
     width = output_width()
-    for position, (query_id, query, results) in enumerate(answers):
+    for position, (query_id, query, results, _) in enumerate(answers):
         if query_id is not None:
             print_lines([[]] * bool(position) + paragraph(f"Query {query_id}: {query}", width, STRONG))
         print_lines(result_lines(results, width))
@@ -43,8 +44,10 @@ def write_for_people(answers: Iterable[Answer]) -> None:
 def _write_json(answers: Iterable[Answer]) -> None:
     from tfidf_cli.render.json_forms import results_json
 
-    for query_id, query, results in answers:
-        print_json(({} if query_id is None else {"query_id": query_id}) | results_json(results) | {"query": query})
+    for query_id, query, results, caveats in answers:
+        form, (incomplete, notes) = results_json(results), caveats()
+        form |= {"query": query, "notes": [*notes, *form["notes"]], "incomplete": incomplete}
+        print_json(({} if query_id is None else {"query_id": query_id}) | form)
 
 
 def _write_vimgrep(answers: Iterable[Answer]) -> None:
@@ -95,7 +98,7 @@ def _write_path(path: str, rest: str) -> None:
 
 def _write_trec(answers: Iterable[Answer]) -> None:
     """Scores fall strictly, since evaluators break ties in ways of their own. A document is listed once."""
-    for query_id, _, results in answers:
+    for query_id, _, results, _ in answers:
         scores: dict[str, float] = {}
         for hit in results:
             scores.setdefault(hit.id, hit.score)

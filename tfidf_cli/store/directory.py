@@ -54,6 +54,27 @@ def damaged(path: str, fault: str) -> DamagedIndexError:
     return DamagedIndexError(f"The index is damaged: {path} {fault}.", "Run `tfidf check --repair`.")
 
 
+def give_to_owner(descriptor: int, folder: str) -> None:
+    """Give what root has just made in a folder to that folder's owner, who could not open it otherwise."""
+    if sys.platform != "win32" and os.geteuid() == 0 and (owner := os.stat(folder)).st_uid:
+        with suppress(PermissionError):  # some file systems have no owners
+            os.fchown(descriptor, owner.st_uid, owner.st_gid)
+
+
+def make_folders(path: str) -> None:
+    """Make a private folder, and any that are missing above it, for the owner of the folder that holds them."""
+    if not os.path.isdir(path) and (parent := os.path.dirname(path)) != path:
+        make_folders(parent)
+        with suppress(FileExistsError):
+            os.mkdir(path, 0o700)
+            if sys.platform != "win32":
+                descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | _OPEN_FLAGS)
+                try:
+                    give_to_owner(descriptor, parent)
+                finally:
+                    os.close(descriptor)
+
+
 class Directory:
     def __init__(self, path: str) -> None:
         self.path = path
@@ -81,6 +102,7 @@ class Directory:
     def write(self, name: str, blocks: "Iterable[bytes | memoryview]") -> None:
         """Create a file that only its owner can read. It must not exist."""
         with open(os.open(self.path_of(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL | _OPEN_FLAGS, 0o600), "wb") as file:
+            give_to_owner(file.fileno(), self.path)
             file.writelines(blocks)
 
     def sync_file(self, name: str) -> None:

@@ -1,6 +1,7 @@
 """Opening one committed generation of an index, with all its files, while a writer may be replacing it."""
 
 import os
+import time
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from tfidf_cli.arrays import Ints
 from tfidf_cli.store.catalog import Catalog, read_catalog
 from tfidf_cli.store.columns import ColumnFile
 from tfidf_cli.store.directory import Directory, damaged
-from tfidf_cli.store.manifest import Manifest, read_manifest
+from tfidf_cli.store.manifest import ERASE_WITHIN_SECONDS, Manifest, read_manifest
 from tfidf_cli.store.segment import Segment
 
 
@@ -28,6 +29,16 @@ class Generation:
                 raise damaged(segment.file.path, "lacks a row that the manifest deletes")
         name = manifest.catalog
         self.catalog_file = ColumnFile(directory.map(name), "catalog", directory.path_of(name)) if name else None
+
+    @property
+    def is_due_for_erasing(self) -> bool:
+        """A time that is too far ahead counts as past, since the clock may have been set back."""
+        is_deferred = 0 < self.manifest.erase_at - time.time() <= ERASE_WITHIN_SECONDS
+        return self.holds_deleted_text and not is_deferred
+
+    @property
+    def holds_deleted_text(self) -> bool:
+        return any(len(rows) != each.redacted_rows for each, rows in zip(self.segments, self.deleted, strict=True))
 
     @cached_property
     def catalog(self) -> Catalog:

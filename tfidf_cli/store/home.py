@@ -44,18 +44,21 @@ class Home(NamedTuple):
 
 
 def _as_on_disk(path: str) -> str:
-    """Where `Docs` opens `docs`, or a composed accent a decomposed one, the spelling that the folders list."""
-    if not _IGNORES_CASE or os.path.dirname(path) == path:
+    """Return the path as the folders spell it: with their accents, composed or not, and their case if it is ignored."""
+    if os.path.dirname(path) == path or (not _IGNORES_CASE and (path.isascii() or os.path.lexists(path))):
         return path
     from unicodedata import normalize
 
+    def plain(name: str) -> str:
+        return normalize("NFD", name).casefold() if ignores_case else normalize("NFD", name)
+
     folder, name = os.path.split(path)
+    folder = _as_on_disk(folder)
+    ignores_case = os.path.lexists(os.path.join(folder, name))
     with suppress(OSError, ValueError):
-        os.lstat(path)
         if name not in (names := _names_in(folder, os.stat(folder).st_mtime_ns)):
-            wanted = normalize("NFD", name).casefold()
-            name = next((each for each in names if normalize("NFD", each).casefold() == wanted), name)
-    return os.path.join(_as_on_disk(folder), name)
+            name = next((each for each in names if plain(each) == plain(name)), name)
+    return os.path.join(folder, name)
 
 
 @lru_cache(maxsize=64)

@@ -11,6 +11,8 @@ from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, damage
 RESUME = "resume"  # the manifest of a build in progress, which only the next writer reads
 DEFAULT_CHUNK = 200
 MAX_SHARDS = 1024
+ERASE_WITHIN_SECONDS = 3600  # for the old text of an edited file, which is often edited again soon
+_NOT_YOURS = "Only its owner can read an index. If it is yours, take its files back with `sudo chown -R`."
 
 
 class Settings(NamedTuple):
@@ -53,6 +55,11 @@ class Manifest(NamedTuple):
     catalog: str | None = None
     shards: int = 1  # above 1, the documents are in that many folders inside this one, which follow its sources
     has_repeats: bool = False  # whether records of different origins share an id, so that readers must hide some
+    erase_at: int = 0  # when the deleted text that the segments still hold must go, in seconds since 1970
+
+    def plan(self) -> object:
+        """Return what the user asked for: the settings and the sources."""
+        return self.settings, {source._replace(missing=False) for source in self.sources}
 
     def files(self) -> set[str]:
         return {entry.name for entry in self.segments} | ({self.catalog} if self.catalog else set())
@@ -76,7 +83,7 @@ def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
             return read_manifest(directory, name)
         raise damaged(path, "is missing") from error
     except OSError as error:
-        raise NoIndexError(f"Can't read {path}: {error.strerror}.", "Only its owner can read an index.") from error
+        raise NoIndexError(f"Can't read {path}: {error.strerror}.", _NOT_YOURS) from error
     try:
         manifest = Manifest(**meta)._replace(
             settings=Settings(**meta["settings"]),
@@ -120,7 +127,7 @@ def _fits(value: Any, kind: Any) -> bool:
 
 
 def _as_map(manifest: Manifest) -> dict[str, Any]:
-    return manifest._asdict() | {
+    return {name: value for name, value in manifest._asdict().items() if value or name != "erase_at"} | {
         "settings": manifest.settings._asdict(),
         "sources": [source._asdict() for source in manifest.sources],
         "segments": [entry._asdict() for entry in manifest.segments],

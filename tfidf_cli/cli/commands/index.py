@@ -21,11 +21,12 @@ _LISTED_BAD_LINES = 5
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
 @settings_options
-@click.option("--records", is_flag=True, help="Each line of these JSON Lines files is a document.")
+@click.option("--records/--no-records", default=None, help="Each line of these JSON Lines files is a document.")
 @click.option("-g", "--glob", "globs", metavar="PATTERN", multiple=True, help="Only these paths; ! excludes.")
-@click.option("--hidden", is_flag=True, help="Include hidden files.")
-@click.option("--no-ignore", is_flag=True, help="Disregard .gitignore and other ignore files.")
-@click.option("--follow", is_flag=True, help="Follow symlinks.")
+@click.option("--clear-globs", is_flag=True, help="Forget the globs that were given before.")
+@click.option("--hidden/--no-hidden", default=None, help="Include hidden files.")
+@click.option("--no-ignore/--ignore", default=None, help="Disregard .gitignore and other ignore files.")
+@click.option("--follow/--no-follow", default=None, help="Follow symlinks.")
 @click.option("--rebuild", is_flag=True, help="Read every file again.")
 @click.option(
     "--semantic/--no-semantic",
@@ -52,15 +53,15 @@ def command(
     """Add folders or files as sources, and bring the whole index up to date.
 
     Options are remembered. --chunk, --language, --stopwords and --shards belong to the whole index, and changing one
-    indexes it again. --records, --glob, --hidden, --no-ignore and --follow belong to the paths named with them.
-    --jobs, --rebuild and --scheduler count only this once.
+    indexes it again. --records, --glob, --hidden, --no-ignore and --follow belong to the paths named with them,
+    and to any folder inside those that is named later. --jobs, --rebuild and --scheduler count only this once.
     """
     from tfidf_cli.api.arguments import make_settings, require_shard_count
     from tfidf_cli.api.writing import describe_sources
     from tfidf_cli.store.home import FOLDER, Home, find_index
 
     started = time.monotonic()
-    if not paths and any(source_options.values()):
+    if not paths and source_options != dict.fromkeys(source_options) | {"globs": (), "clear_globs": False}:
         raise InputError(
             "Those options belong to a source, and none was named.", "Name it too, as in: tfidf index . --hidden"
         )

@@ -1,7 +1,7 @@
 """`tfidf search`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,7 +18,8 @@ from tfidf_cli.cli.options import (
     scheme_option,
     stacked,
 )
-from tfidf_cli.errors import InputError, QueryError
+from tfidf_cli.cli.progress import omissions
+from tfidf_cli.errors import InputError, QueryError, TfidfError
 from tfidf_cli.render.hits import query_notes
 from tfidf_cli.render.search_forms import FORMS, Answer, write_for_people
 from tfidf_cli.render.text import note
@@ -89,18 +90,33 @@ def command(
         from tfidf_cli.sources.queries import read_queries
 
         run = _Run(read_queries(queries))
-        write(run.answers(open_index(), scheme, limit, filters))
-        return DONE if run.has_hits else NO_MATCH
+        index = open_index()
+        caveats = partial(_caveats, index, open_index.refresh)
+        write(answer._replace(caveats=caveats) for answer in run.answers(index, scheme, limit, filters))
+        return DONE if run.has_hits else _no_match(index)
     if not query or query.isspace():
         raise QueryError("The query is empty.", "Give some words to look for, as in: tfidf search login timeout")
     index = open_index()
     results = index.search(query, scheme, limit, **filters)
     for message in query_notes(results):
         note(message)
-    write([Answer(None, query, results)])
-    if not results:
+    write([Answer(None, query, results, partial(_caveats, index, open_index.refresh))])
+    if not results and index.is_complete:
         note(_why_nothing(index, bool(results.context.plan.terms), bool(results.context.plan.phrases), filters))
-    return DONE if results else NO_MATCH
+    return DONE if results else _no_match(index)
+
+
+def _caveats(index: "Index", was_refreshed: bool) -> tuple[bool, list[str]]:
+    return not index.is_complete, omissions(index.last_refresh) if was_refreshed else []
+
+
+def _no_match(index: "Index") -> int:
+    if not index.is_complete:
+        raise TfidfError(
+            "Nothing matched, but some new or changed files were not searched.",
+            "Try again when the index can be written.",
+        )
+    return NO_MATCH
 
 
 def _why_nothing(index: "Index", has_terms: bool, has_phrases: bool, filters: "Filters") -> str:
