@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfidf_cli.analysis.chunker import MAX_TRAIL, MIN_BYTE_CAP, Chunk, cut
-from tfidf_cli.analysis.definitions import definitions
+from tfidf_cli.analysis.chunker import MAX_TRAIL, MIN_BYTE_CAP, Chunk, cut, definitions
+from tfidf_cli.analysis.scopes import heading_at
 from tfidf_cli.document import Heading, Piece
+
+pytestmark = pytest.mark.loops
 
 
 def parts(text, name="", size=20, **fields):
@@ -51,7 +53,9 @@ def test_chunks_tile_any_text_within_their_limits(text, name, size):
 
 def test_no_size_keeps_the_piece_whole_with_its_title_and_definitions():
     piece = Piece(b"Title\n=====\n\n.. function:: go()\n\nNext\n====\n", pages=((0, 3),), first_line=2)
-    assert cut(piece, "a.rst", None) == ("Title", [Chunk(0, 2, 3, "", b"go")])
+    title, [chunk] = cut(piece, "a.rst", None)
+    assert (title, chunk._replace(scopes=b"")) == ("Title", Chunk(0, 2, 3, "", b"go"))
+    assert [heading_at("", chunk.scopes, line) for line in (0, 3, 5)] == ["Title", "Title", "Next"]
     assert cut(Piece(b"# text", "Given"), "", None) == ("Given", [Chunk(0, 1, 0, "", b"")])
 
 

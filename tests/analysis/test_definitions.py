@@ -2,7 +2,7 @@
 
 import pytest
 
-from tfidf_cli.analysis.definitions import definitions
+from tfidf_cli.analysis.chunker import definitions
 
 C = """\
 #include <linux/fs.h>
@@ -181,7 +181,7 @@ For example::
         ("a.kt", "data class User(val n: Int)\nsuspend fun <T> List<T>.second(): T = this[1]\n", "User second"),
         ("a.rb", "module Net::Pool\n  LIMIT = 3\n  def self.open(x)\n    call(x)\n  end\nend\n", "Pool LIMIT open"),
         ("a.sh", "export ROOT=/x\nclean_up() {\n  run a\n}\nfunction do-it {\n}\n", "ROOT clean_up do-it"),
-        ("a.rst.txt", RST, "wait_for Task.cancel PyList_New PYTHONPATH --verbose swappiness"),
+        ("a.rst.txt", RST, "wait_for cancel PyList_New PYTHONPATH --verbose swappiness"),
         ("a.txt", MANUAL, "--onto core.editor verify"),
         ("a.adoc", MANUAL, "--onto core.editor verify"),
         ("a.md", "lease\n: A lock that expires.\n", "lease"),

@@ -1,15 +1,15 @@
 """Cuts a piece of text into chunks that end where a reader would pause."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
+from tfidf_cli.analysis.definitions import grammar_of
 from tfidf_cli.analysis.outline import Outline, outline
-from tfidf_cli.analysis.scopes import Scopes
-from tfidf_cli.analysis.syntax import syntax_of
+from tfidf_cli.analysis.scopes import record_headings
+from tfidf_cli.analysis.structure import Counts, Structure
+from tfidf_cli.analysis.syntax import PROSE, syntax_of
 from tfidf_cli.document import Piece
 
 MAX_TRAIL = 200  # characters
@@ -25,7 +25,8 @@ class Chunk(NamedTuple):
     line: int  # of its first byte
     page: int  # 0 if the document has no pages
     heading: str  # the trail of headings above it, or in code the definition that it opens with or lies within
-    defines: bytes  # the names that it defines, separated by spaces
+    defines: bytes  # the names that it defines, plain and as Owner.name, separated by spaces
+    scopes: bytes = b""  # where its heading changes and which lines define what; the `scopes` module reads it
 
 
 def cut(piece: Piece, name: str, size: int | None) -> tuple[str, list[Chunk]]:
@@ -37,39 +38,46 @@ def cut(piece: Piece, name: str, size: int | None) -> tuple[str, list[Chunk]]:
     if not (name or piece.headings or piece.pages) and (size is None or len(text) <= 2 * size):
         return piece.title, [Chunk(0, piece.first_line, 0, "", b"")]
     syntax = syntax_of(name)
-    headings = outline(piece, syntax)
-    scopes = Scopes(text, syntax)
+    grammar = grammar_of(syntax)
+    structure = Structure(text, grammar) if grammar else None
+    counts = structure or Counts(text)
+    title, sections = piece.title, [(0, len(text), 0, [(0, "")])]
+    if piece.headings or piece.pages or syntax in PROSE:
+        headings = outline(piece, syntax)
+        title, sections = headings.title, list(_sections(piece, headings))
     if size is None:
-        page = piece.pages[0][1] if piece.pages else 0
-        return headings.title, [Chunk(0, piece.first_line, page, "", scopes.names_between(0, len(text)))]
+        trails = sorted({(0, ""), *(trail for section in sections for trail in section[3])})
+        sections = [(0, len(text), piece.pages[0][1] if piece.pages else 0, trails)]
 
-    words = _word_starts(text)
     chunks = []
-    line = piece.first_line
-    for start, section_end, page, trail in _sections(piece, headings):
-        last_word = bisect_left(words, section_end)
+    for start, section_end, page, trails in sections:
+        last_word = counts.words_before(section_end)
         while True:
-            end = _chunk_end(text, words, scopes, start, section_end, last_word, size)
-            chunks.append(Chunk(start, line, page, trail or scopes.name_at(start), scopes.names_between(start, end)))
-            line += text.count(b"\n", start, end)
+            end = _chunk_end(text, counts, structure, start, section_end, last_word, size) if size else section_end
+            line = counts.lines_before(start)
+            heading, defines, scopes = structure.describe(start, end) if structure else ("", b"", b"")
+            if len(trails) > 1 and start <= trails[-1][0]:
+                before = max(bisect_left(trails, (start + 1,)) - 1, 0)
+                within = trails[before : max(bisect_left(trails, (end,)), before + 1)]
+                scopes += record_headings([(max(counts.lines_before(at) - line, 0), trail) for at, trail in within])
+            if size:
+                heading = trails[-1][1] or heading
+            elif heading:  # a whole file is not named after its first definition
+                heading, scopes = "", record_headings([(0, heading)]) + record_headings([]) + scopes
+            chunks.append(Chunk(start, piece.first_line + line, page, heading, defines, scopes))
             if end == section_end:
                 break
             start = end
-    return headings.title, chunks
+    return title, chunks
 
 
-def _word_starts(text: bytes) -> Sequence[int]:
-    """The offset of every word but one at the very start."""
-    visible = np.frombuffer(text, np.uint8) > ord(" ")
-    starts = (visible[1:] > visible[:-1]).nonzero()[0]
-    starts += 1
-    return starts.data  # a memoryview hands out plain integers, far faster than an array does
+def _sections(piece: Piece, headings: Outline) -> Iterator[tuple[int, int, int, list[tuple[int, str]]]]:
+    """Yield the start, end and page of each run of text between headings and page starts, and its (offset, trail)s.
 
-
-def _sections(piece: Piece, headings: Outline) -> Iterator[tuple[int, int, int, str]]:
-    """(start, end, page, trail) of each run of text between headings and page starts."""
+    It has several trails if it opens with headings that have no text of their own.
+    """
     text = piece.text
-    trails = {0: ""}
+    trails: dict[int, list[tuple[int, str]]] = {}
     above: dict[int, str] = {}
     start, body = 0, headings.preamble
     for section in headings.sections:
@@ -77,14 +85,14 @@ def _sections(piece: Piece, headings: Outline) -> Iterator[tuple[int, int, int, 
             start = section.start
         above = {level: title for level, title in above.items() if level < section.level}
         above[section.level] = section.title
-        trails[start] = _trail(list(above.values()))
+        trails.setdefault(start, []).append((section.start, _trail(list(above.values()))))
         body = section.body
     pages = {offset: number for offset, number in piece.pages if offset < len(text)}
-    starts = sorted(trails.keys() | pages.keys())
-    page, trail = 0, ""
+    starts = sorted({0, *trails, *pages})
+    page, current = 0, [(0, "")]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        page, trail = pages.get(start, page), trails.get(start, trail)
-        yield start, end, page, trail
+        page, current = pages.get(start, page), trails.get(start, current[-1:])
+        yield start, end, page, current
 
 
 def _trail(titles: list[str]) -> str:
@@ -95,34 +103,34 @@ def _trail(titles: list[str]) -> str:
 
 
 def _chunk_end(
-    text: bytes, words: Sequence[int], scopes: Scopes, start: int, limit: int, last_word: int, size: int
+    text: bytes, counts: Counts, structure: Structure | None, start: int, limit: int, last_word: int, size: int
 ) -> int:
     """The best place to end the chunk at `start`, in a section that ends at `limit`, before word `last_word`."""
     slack = size // 4
     cap = max(BYTES_PER_WORD * size, MIN_BYTE_CAP)
-    first_word = bisect_left(words, start) - (start == 0 and text[:1] > b" ")
+    first_word = counts.words_before(start) - (start == 0 and text[:1] > b" ")
 
     # The cut falls in (low, high], near `target`, and leaves enough behind for a chunk of some worth.
     low = target = high = limit
     if last_word - first_word > size + slack:
         furthest = min(first_word + size + slack, last_word - 1 - slack)
-        low, high = words[first_word + (size + 1) // 2] - 1, words[furthest]
-        target = words[min(first_word + size, furthest)]
+        low, high = counts.word_start(first_word + (size + 1) // 2) - 1, counts.word_start(furthest)
+        target = counts.word_start(min(first_word + size, furthest))
     if high - start > cap:
         high = min(start + cap, limit - cap // 4)
         low, target = min(low, start + cap // 2), min(target, high)
     elif high == limit:
         return limit
 
-    if definition := scopes.boundary(low, high):
+    if structure and (definition := structure.boundary(low, high)):
         return definition
     for gap in (b"\n\n", b"\n"):
         found = text.rfind(gap, max(start, low - len(gap) + 1), target)
         if found >= 0 or (found := text.find(gap, max(start, target - len(gap)), high)) >= 0:
             return found + len(gap)
-    word = bisect_right(words, target) - 1
-    if word >= 0 and words[word] > low:
-        return words[word]
+    word = counts.words_before(min(target + 1, len(text))) - 1
+    if word >= 0 and (found := counts.word_start(word)) > low:
+        return found
     return _unspaced_end(text, low, target)
 
 
@@ -136,3 +144,9 @@ def _unspaced_end(text: bytes, low: int, high: int) -> int:
     while high > low + 1 and 0x80 <= text[high] < 0xC0:
         high -= 1
     return high
+
+
+def definitions(text: bytes, name: str) -> list[tuple[int, bytes]]:
+    """Return the offset and name of each definition in `text`. `name` is the file's name, which picks the syntax."""
+    grammar = grammar_of(syntax_of(name))
+    return Structure(text, grammar).plain_names() if grammar else []

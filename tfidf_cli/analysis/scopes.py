@@ -1,96 +1,64 @@
-"""Where the definitions in a text begin and end, as the chunker needs to know."""
+"""Reads a chunk's record of where its heading changes and which of its lines define which names.
 
-import re
-from bisect import bisect_left, bisect_right
-from functools import cache
+A record is a run of entries in the order of their lines. An entry is a byte for the lines since the entry before, a
+byte that holds its flags and the length of the prefix that its label shares with the label before, the rest of the
+label, and a line end. A definition's label is its name, followed by a space and its owner if it has one.
+"""
 
-from tfidf_cli.analysis.definitions import match_definitions
-from tfidf_cli.analysis.syntax import CODE
+from collections.abc import Iterator
 
-_MAX_LEAD = 4000  # bytes of comments and decorators that stay with a definition
-_MAX_SIBLINGS = 64  # definitions stepped over in search of an outer one
-_SPACE, _CLOSING_BRACE = b" }"
-_LEAD_MARKS = (b"/", b"*", b"#", b"@", b"[", b"template")
-
-
-class Scopes:
-    """The definitions of one text. A definition's place is the offset of its line."""
-
-    def __init__(self, text: bytes, syntax: str) -> None:
-        matches = match_definitions(text, syntax)
-        self._text = text
-        self._is_code = syntax in CODE
-        self._lines = list(map(re.Match.start, matches))
-        self._names = [match[match.lastindex or 0] for match in matches]
-        self._ends: dict[int, int] = {}
-        self._opened = {self._lead(0): 0} if matches else {}  # boundary: the definition that it leads to
-
-    def names_between(self, start: int, end: int) -> bytes:
-        return b" ".join(self._names[bisect_left(self._lines, start) : bisect_left(self._lines, end)])
-
-    def boundary(self, low: int, high: int) -> int:
-        """The last start of a definition in (low, high], a top-level one if possible, or 0 if there is none."""
-        text, lines = self._text, self._lines
-        nested = 0
-        for index in range(min(bisect_right(lines, high), len(lines) - 1), bisect_right(lines, low) - 1, -1):
-            first = text[lines[index]]
-            is_nested = first <= _SPACE
-            if first == _CLOSING_BRACE or (is_nested and nested) or lines[index] > high + _MAX_LEAD:
-                continue
-            if low < (lead := self._lead(index)) <= high:
-                self._opened[lead] = index
-                if not is_nested:
-                    return lead
-                nested = lead
-        return nested
-
-    def name_at(self, start: int) -> str:
-        """In code, the name of the definition that begins at `start` or surrounds it."""
-        if not self._is_code:
-            return ""
-        index = self._opened.get(start)
-        if index is None:
-            index = self._surrounding(start)
-        return "" if index is None else self._names[index].decode(errors="ignore")
-
-    def _lead(self, index: int) -> int:
-        """Where a definition starts, with the comment, decorators or return type on the lines above it."""
-        text, line = self._text, self._lines[index]
-        floor = self._lines[index - 1] if index else -1
-        if index and text.find(b"\n", floor) + 1 == line:  # one of a run of constants, the commonest case
-            return line
-        # Usually all of that is one paragraph, with no other code in it.
-        gap = text.rfind(b"\n\n", max(floor, line - _MAX_LEAD, 0), line)
-        if gap < 0 and (index or line > _MAX_LEAD):
-            above = text.rfind(b"\n", 0, max(line - 1, 0)) + 1
-            return above if above > floor and text[above:line].lstrip().startswith(_LEAD_MARKS) else line
-        start = gap + 2 if gap >= 0 else 0
-        lead = text[start:line].strip()
-        is_return_type = b"\n" not in lead and not lead.endswith((b";", b"}", b")"))
-        return start if is_return_type or lead.startswith(_LEAD_MARKS) else line
-
-    def _surrounding(self, offset: int) -> int | None:
-        last = bisect_right(self._lines, offset) - 1
-        depth = _MAX_LEAD
-        for index in range(last, max(last - _MAX_SIBLINGS, -1), -1):
-            opening = self._text[self._lines[index] : self._lines[index] + 32]
-            indent = len(opening) - len(opening.lstrip(b" \t"))
-            if indent < depth:
-                if offset < self._end(index, indent):
-                    return index
-                if indent == 0:
-                    break
-                depth = indent
-        return None
-
-    def _end(self, index: int, indent: int) -> int:
-        if index not in self._ends:
-            closer = _closer(indent).search(self._text, self._lines[index])
-            self._ends[index] = closer.start() + 1 if closer else len(self._text)
-        return self._ends[index]
+HEADS = 0x40  # the label is the heading from this line on
+DEFINES = 0x80  # this line defines the label
+MAX_SHARED = 0x3F
+MAX_STEP = 0xFE  # a longer step takes several entries that have no flags
+RESTART = 0xFF  # in place of a step, it goes back to the chunk's first line
 
 
-@cache
-def _closer(indent: int) -> re.Pattern[bytes]:
-    """Matches a line that ends a definition at this indent. Labels, opening braces and #if lines don't."""
-    return re.compile(rb"\n[ \t]{0,%d}+(?:[}\]@]|/\*|#\s?define|(?!where\b)\w++(?!:))" % indent)
+def heading_at(heading: str, scopes: bytes, line: int) -> str:
+    """Return the heading of a chunk's line, counted from 0. `heading` and `scopes` are the chunk's own."""
+    for start, flags, label in _entries(scopes):
+        if flags & HEADS and start <= line:
+            heading = label.partition(" ")[0] if flags & DEFINES else label
+    return heading
+
+
+def definition_line(scopes: bytes, name: str) -> int | None:
+    """Return the chunk's line, counted from 0, that defines a plain or qualified name in any case.
+
+    A definition with the given owner is preferred to one with another, and then one in the given case.
+    """
+    wanted = _parts(name)
+    found = []
+    for line, flags, label in _entries(scopes):
+        defined = _parts(".".join(reversed(label.split(" "))))
+        if flags & DEFINES and defined[-1].lower() == wanted[-1].lower():
+            same_owner = len(wanted) > 1 and len(defined) > 1 and defined[-2].lower() == wanted[-2].lower()
+            found.append((not same_owner, defined[-1] != wanted[-1], line))
+    return min(found)[-1] if found else None
+
+
+def record_headings(headings: list[tuple[int, str]]) -> bytes:
+    """Return entries for each (line, heading), in order. They may be appended to a record of definitions."""
+    entries, last = [bytes([RESTART, 0, 10])], 0
+    for line, heading in headings:
+        skips, step = divmod(line - last, MAX_STEP)
+        entries += [bytes([MAX_STEP, 0, 10]) * skips, bytes([step, HEADS]), heading.encode(errors="replace"), b"\n"]
+        last = line
+    return b"".join(entries)
+
+
+def _parts(name: str) -> list[str]:
+    for separator in ("::", "->", "#", ":", "\\"):
+        name = name.replace(separator, ".")
+    return name.strip(".-+?!()").split(".")
+
+
+def _entries(scopes: bytes) -> Iterator[tuple[int, int, str]]:
+    """Yield each entry's line, flags and label. A damaged record ends early."""
+    position, line, label = 0, 0, b""
+    while (end := scopes.find(b"\n", position + 2)) >= 0:
+        step, flags = scopes[position : position + 2]
+        line = 0 if step == RESTART else line + step
+        label = label[: flags & MAX_SHARED] + scopes[position + 2 : end]
+        yield line, flags, label.decode(errors="replace")
+        position = end + 1

@@ -71,7 +71,7 @@ class SegmentBuilder:
     def finish(self) -> list[bytes | memoryview]:
         """The parts of the segment's file."""
         self._invert_batch()
-        _, lines, pages, headings, defines = zip(*self._chunks, strict=True)
+        _, lines, pages, headings, defines, _ = zip(*self._chunks, strict=True)
         encoded_headings = [heading.encode(errors="replace") for heading in headings]
         numbers: dict[str, Ints | list[int]] = {
             "chunk.line": list(lines),

@@ -135,7 +135,7 @@ def _definition_starts(snapshot: Snapshot, name_keys: list[int], plan: Plan, chu
     """Of the first of these names that the chunk defines."""
     for key in name_keys:
         if snapshot.postings(key, DEFINES).count_at(chunk):
-            from tfidf_cli.analysis.definitions import definitions
+            from tfidf_cli.analysis.chunker import definitions
 
             found = definitions(text, snapshot.id_of(snapshot.row_of(chunk)))
             named = [(start, name) for start, name in found if name_key(name) == key]
