@@ -16,7 +16,7 @@ from tfidf_cli.sources.read import read_file
 
 OOXML = "http://schemas.openxmlformats.org"
 LINK_KINDS = f"{OOXML}/officeDocument/2006/relationships"
-CORE = '<core xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>Annual report</dc:title></core>'
+CORE = '<core xmlns="http://purl.org/dc/elements/1.1/"><title>Annual report</title><creator>Ada</creator></core>'
 
 
 @pytest.fixture
@@ -221,10 +221,6 @@ def test_sheets_keep_their_numbers_and_names(read):
     }
     (piece,) = read("a.xlsx", package("xl/workbook.xml", parts))
     assert (by_page(piece), outline(piece)) == ({2: "Costs rent 1200 0.1 too high"}, [(1, "Costs")])
-    far_cell = '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
-    parts["xl/worksheets/2.xml"] = parts["xl/worksheets/2.xml"].replace("</sheetData>", far_cell)
-    with pytest.raises(UnreadableError, match="too large"):
-        read("a.xlsx", package("xl/workbook.xml", parts))
 
 
 def test_opendocument_text_sets_notes_aside_and_omits_deletions(read):
@@ -313,3 +309,66 @@ def test_a_long_passage_is_cut_and_stays_on_its_page():
 def test_an_unreadable_file_is_named(read, name, make, reason):
     with pytest.raises(UnreadableError, match=f"^{reason}"):
         read(name, make())
+
+
+def test_html_sets_ruby_text_aside_and_gives_its_properties(read):
+    head = '<TITLE>a <T> &amp; b</TITLE><meta content="Ren&eacute;e" name=author>\n'
+    (piece,) = read("a.html", head + "<ruby>図<rt>と</rt>書<rt>しょ<rb>館</ruby>へ<p a=b'c>1 < 2<![CDATA[<x>]]>")
+    assert words(piece) == "a <T> & b 図書館へ 1 < 2<x> ⟨と しょ⟩"
+    assert piece.fields == {"title": ("a <T> & b",), "author": ("Renée",)}
+
+
+def test_word_keeps_no_break_hyphens_and_the_rows_of_forms(read):
+    row = "<tr><tc><p><r><t>3</t><noBreakHyphen/><t>5</t></r></p></tc></tr>"
+    control = '<sdt><sdtPr><alias val="rows"/></sdtPr><sdtContent>{}</sdtContent></sdt>'
+    (piece,) = read("a.docx", docx(f"<tbl>{control.format(control.format(row))}</tbl>"))
+    assert words(piece) == "3-5 Confidential"
+    assert piece.fields == {"title": ("Annual report",), "author": ("Ada",)}
+
+
+def test_rtf_gives_its_properties_in_its_code_page(read):
+    (piece,) = read("a.rtf", r"{\rtf1\ansi\ansicpg1251{\info{\title \'ec\'e8\'f0}{\author Ada}}body}")
+    assert (words(piece), piece.fields) == ("body", {"title": ("мир",), "author": ("Ada",)})
+
+
+def workbook(*sheets):
+    space = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{LINK_KINDS}"'
+    states = ["visible"] + ["hidden"] * (len(sheets) - 1)
+    names = "".join(
+        f'<sheet name="S{n}" sheetId="{n + 1}" state="{state}" r:id="r{n}"/>' for n, state in enumerate(states)
+    )
+    parts = {
+        "xl/workbook.xml": f"<workbook {space}><sheets>{names}</sheets></workbook>",
+        "xl/_rels/workbook.xml.rels": links(*(("worksheet", f"worksheets/{n}.xml") for n in range(len(sheets)))),
+        "xl/styles.xml": f'<styleSheet {space}><cellXfs><xf numFmtId="0"/><xf numFmtId="10"/></cellXfs></styleSheet>',
+    }
+    for n, rows in enumerate(sheets):
+        parts[f"xl/worksheets/{n}.xml"] = f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>"
+    return package("xl/workbook.xml", parts)
+
+
+SHARE = '<row r="1" hidden="1"><c r="A1" s="1"><v>0.185</v></c></row>'
+
+
+@pytest.mark.parametrize("odd", ['<c t="n"><v>abc</v></c>', '<c t="s"><v>99</v></c>', '<c r="XFD1048576"/>'])
+def test_cells_are_read_as_shown_beside_an_odd_one(read, odd):
+    assert by_page(*read("a.xlsx", workbook(f"{SHARE}<row>{odd}</row>"))) == {1: "S0 18.50%"}
+
+
+def test_a_damaged_sheet_is_named_and_costs_only_itself(read):
+    (piece,) = read("a.xlsx", workbook("<row><c><v>a & b</v></c></row>", SHARE))
+    assert by_page(piece) == {2: "S1 18.50%"}
+    assert piece.problem.startswith("damaged: sheet 1")
+
+
+def test_epub_chapters_are_read_in_order_however_loose_their_markup(read):
+    items = '<item id="a" href="a.xhtml"/><item id="b" href="b%20c.xhtml"/><itemref idref="b"/><itemref idref="a"/>'
+    parts = {
+        "META-INF/container.xml": '<container><rootfile full-path="O/book.opf"/></container>',
+        "O/book.opf": f"<package><title>Salt & sea</title><creator>Ada</creator>{items}</package>",
+        "O/b c.xhtml": "<title>Salt</title><h1>One</h1><p>AT&T<br>na&iuml;ve",
+        "O/a.xhtml": "<title/><h2>Part\n <i>two</i></h2><dl><dt>term<dd>sense",
+    }
+    (piece,) = read("a.epub", zipped(parts))
+    assert (words(piece), outline(piece)) == ("One AT&T naïve Part two term sense", [(1, "One"), (2, "Part two")])
+    assert piece.fields == {"title": ("Salt & sea",), "author": ("Ada",)}

@@ -26,7 +26,7 @@ def test_an_empty_file_has_no_pieces(tmp_path, name):
     assert pieces(tmp_path / name, b"") == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_every_way_of_saving_gives_the_same_text(tmp_path, encoding, end):
     text = "Le café est très bon.\n\nÀ bientôt\n"
@@ -112,3 +112,10 @@ def test_looking_up_a_name_imports_no_parser():
     script = "import sys, tfidf_cli.sources.read as read; read.is_extracted('a.pdf'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"numpy", "anydoc", "pypdfium2", "turbohtml", "python_calamine", "olefile", "email"}
+
+
+@pytest.mark.parametrize("hole", [8, 9000, 3 << 20])
+def test_a_rotated_log_may_start_with_a_hole(tmp_path, hole):
+    assert [piece.text for piece in pieces(tmp_path / "a.log", bytes(hole) + b"ERROR okapi\n")] == [b"ERROR okapi\n"]
+    with pytest.raises(UnreadableError, match="binary"):
+        pieces(tmp_path / "a", bytes(hole) + b"\1CD001\0")

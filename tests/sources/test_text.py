@@ -8,7 +8,8 @@ import textwrap
 import pytest
 
 from tfidf_cli.errors import InputError
-from tfidf_cli.sources.text import BASE64_MARKER, clean_text, decode, read_text
+from tfidf_cli.sources.base64_runs import MARKER
+from tfidf_cli.sources.text import as_utf8, clean_text, clean_utf8, decode, read_text
 
 BLOB = base64.b64encode(random.Random(1).randbytes(1000)).decode()
 HASHES = [hashlib.sha512(bytes([n])).hexdigest() for n in range(5)]
@@ -54,7 +55,7 @@ def test_cleaning(text, cleaned):
 @pytest.mark.parametrize("wrap", ["\n", "\r\n", "\n    ", "\\n", '\\n",\n  "', "&#10;", "\n> "])
 def test_base64_becomes_a_marker_and_keeps_its_lines(width, wrap):
     text = f"before\nbase64,{wrap.join(textwrap.wrap(BLOB, width))}\nafter"
-    assert clean_text(text) == b"before\nbase64," + BASE64_MARKER + b"\n" * (text.count("\n") - 1) + b"after"
+    assert clean_text(text) == b"before\nbase64," + MARKER + b"\n" * (text.count("\n") - 1) + b"after"
 
 
 def test_a_word_after_a_full_line_of_base64_stays():
@@ -71,6 +72,7 @@ def test_a_word_after_a_full_line_of_base64_stays():
         "https://example.org/" + "some/Long/path/" * 30,
         f"integrity sha512-{BLOB[:86]}==\n" * 5,
         "/" * 200,
+        "/".join(["USD", "EUR", "PLN", "Oslo", "NYC"] * 12),
     ],
 )
 def test_hashes_identifiers_and_paths_stay(text):
@@ -97,3 +99,13 @@ def test_no_break_spaces_give_the_chunks_and_scores_of_plain_ones(project, space
     )
     assert plain == odd
     assert len(plain) == 2
+
+
+@pytest.mark.parametrize("damage", [b"\ncut \xe2\x80", b"\ncaf\xe9 noir\n", b" \xff on the same line"])
+def test_a_stray_byte_costs_no_other_word(damage):
+    assert decode("Größe überschritten, 図書館".encode() + damage).startswith("Größe überschritten, 図書館")
+
+
+def test_clean_text_is_not_copied():
+    data = "Größe überschritten\n".encode() * 100
+    assert clean_utf8(as_utf8(data)) is data

@@ -159,7 +159,7 @@ class Sharding:
         shares: dict[int, list[Mapping[str, object]]] = {}
         for number, value in enumerate(records, 1):
             record = checked_record(number, value)
-            shares.setdefault(document_key(record.id, False) % len(shards), []).append(record._asdict())
+            shares.setdefault(document_key(record.id, False) % len(shards), []).append(dict(value))
         with ExitStack() as stack:
             reports = []
             for number, share in sorted(shares.items()):

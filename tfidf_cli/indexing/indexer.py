@@ -62,7 +62,7 @@ class Indexer:
                 self._record(Row(record.id, origin, 0, line), record.title, record.text)
 
     def records(self, first_number: int, records: Sequence[Sequence[str]]) -> None:
-        for number, (name, title, text) in enumerate(records, first_number):
+        for number, (name, title, text, _) in enumerate(records, first_number):
             self._record(Row(name, LIBRARY, 0, number), title, text)
 
     def rewrite(self, selections: Sequence[tuple[str, list[int]]]) -> None:

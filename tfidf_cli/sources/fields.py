@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from tfidf_cli.document import Fields
@@ -29,7 +30,8 @@ def to_fields(items: Iterable[tuple[object, object]]) -> Fields | None:
             left_out[name[:MAX_NAME_LENGTH]] = None
             continue
         for path, text in found:
-            text = iso_date(text) if path == "date" else text
+            if path == "date":
+                path, text = ("date", date) if (date := iso_date(text[:100])) else ("date_text", text)
             has_room = len(fields[path]) < MAX_VALUES if path in fields else len(fields) < MAX_FIELDS
             if has_room and 0 < len(text) <= MAX_VALUE_LENGTH and 0 < len(path) <= MAX_NAME_LENGTH:
                 fields.setdefault(path, {})[text] = None
@@ -65,6 +67,7 @@ def _text(value: object) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+@lru_cache(maxsize=4096)
 def iso_date(text: str) -> str:
     """Return a date in ISO 8601, or "" if the text is no date or could be either of two, as 01/02/2024 could."""
     from datetime import UTC, date, datetime

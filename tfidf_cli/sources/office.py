@@ -1,12 +1,14 @@
 """Read what anydoc parses, and web pages that were saved under an office suffix."""
 
+import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from tfidf_cli.document import Piece
+from tfidf_cli.document import Fields, Piece
 from tfidf_cli.errors import UnreadableError
-from tfidf_cli.sources.layout import Passage
+from tfidf_cli.sources.layout import Passage, properties
 from tfidf_cli.sources.streams import Source
 
 if TYPE_CHECKING:
@@ -40,6 +42,36 @@ def document_passages(data: bytes) -> Iterator[Passage]:
     yield from _passages(document.blocks)
     for note in document.notes:
         yield from _passages(note.blocks)
+
+
+def tables_by_heading(data: bytes) -> dict[str, list[list[str]]]:
+    """Return the cells that are not empty, row by row, under each heading or under ""."""
+    import anydoc
+
+    tables: dict[str, list[list[str]]] = {}
+    heading = ""
+    for block in anydoc.to_document(data).blocks:
+        if table := block.table:
+            rows = ([_cell_text(cell.blocks) for slot in row if (cell := slot.cell)] for row in table.grid)
+            tables.setdefault(heading, []).extend([" ".join(cell.split()) for cell in row if cell] for row in rows)
+        elif block.level:
+            heading = " ".join(_text(block.content or []).split())
+    return tables
+
+
+def ole_properties(data: bytes) -> tuple[str, Fields | None]:
+    """Return the title and fields of a file from before Office 2007. Damage to them costs only them."""
+    import olefile
+
+    with suppress(Exception), olefile.OleFileIO(io.BytesIO(data)) as container:
+        summary = container.get_metadata()
+        codec = "mac-roman" if summary.codepage == 10000 else f"cp{summary.codepage & 0xFFFF}"
+        title, author = (
+            value.decode(codec, "replace") if isinstance(value, bytes) else value or ""
+            for value in (summary.title, summary.author)
+        )
+        return title, properties(authors=[author])
+    return "", None
 
 
 def _passages(blocks: "list[Block]") -> Iterator[Passage]:

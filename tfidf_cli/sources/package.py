@@ -2,13 +2,15 @@
 
 import io
 import posixpath
+import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from tfidf_cli.document import Fields
 from tfidf_cli.errors import UnreadableError
-from tfidf_cli.sources.layout import Passage
+from tfidf_cli.sources.layout import Passage, properties
 from tfidf_cli.sources.streams import refuse_bomb, refuse_oversized
 
 _ZIP_MAGIC = b"PK\3\4"
@@ -17,7 +19,7 @@ _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 _PARAGRAPHS = {"p", "comment", "threadedComment", "cm"}
 _TEXTS = {"t", "v", "text"}
-_SPACES = {"br": "\n", "cr": "\n", "tab": " "}
+_SPACES = {"br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
 
 
 class Package:
@@ -26,21 +28,48 @@ class Package:
     def __init__(self, data: bytes) -> None:
         if _is_encrypted(data):
             raise UnreadableError("encrypted")
+        self._data = data
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._links: dict[str, dict[str, tuple[str, str]]] = {}
         self.sizes = {entry.filename: entry.file_size for entry in self._archive.infolist()}
         refuse_bomb(sum(self.sizes.values()), len(data))
         refuse_oversized(max(self.sizes.values(), default=0))
 
+    def read(self, name: str) -> bytes:
+        """Return a part, or nothing if there is no such part."""
+        if not self.sizes.get(name):
+            return b""
+        with self._archive.open(name) as part:
+            return part.read(self.sizes[name])
+
     def xml(self, name: str) -> Element:
         """A part's root, or an empty element if there is no such part."""
-        if not self.sizes.get(name):
-            return Element("absent")
-        with self._archive.open(name) as part:
-            return ElementTree.fromstring(part.read(self.sizes[name]))
+        return ElementTree.fromstring(self.read(name) or b"<absent/>")
 
-    def title(self, part: str = "docProps/core.xml") -> str:
-        return self.xml(part).findtext(".//{http://purl.org/dc/elements/1.1/}title", "")
+    def loose_xml(self, name: str) -> Element:
+        """Return the root of a part that may have bare ampersands, or an empty element if it has worse."""
+        try:
+            return ElementTree.fromstring(re.sub(rb"&(?!#|(?:amp|lt|gt|quot|apos);)", b"&amp;", self.read(name)))
+        except ElementTree.ParseError:
+            return Element("absent")
+
+    def properties(self, part: str = "docProps/core.xml") -> tuple[str, Fields | None]:
+        """Return the title and the fields. OpenDocument calls its last editor the creator."""
+        root = self.loose_xml(part)
+        authors = root.findall(".//{*}initial-creator") or root.findall(".//{*}creator")
+        return root.findtext(".//{*}title", ""), properties(authors=[author.text or "" for author in authors])
+
+    def mended(self, names: str, mend: Callable[[bytes], bytes]) -> bytes:
+        """Return the zip file with `mend` applied to the parts whose names hold the pattern `names`."""
+        parts = {name: self.read(name) for name in self.sizes if re.search(names, name)}
+        changed = {name: new for name, old in parts.items() if (new := mend(old)) != old}
+        if not changed:
+            return self._data
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+            for name in self.sizes:
+                if name.endswith((".xml", ".rels")):  # pictures have no text
+                    archive.writestr(name, changed.get(name) or self.read(name))
+        return copy.getvalue()
 
     def links(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and name of each part that an Office Open XML part refers to, by id."""

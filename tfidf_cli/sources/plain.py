@@ -6,7 +6,7 @@ from itertools import chain
 
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
-from tfidf_cli.sources.text import clean_text, decode
+from tfidf_cli.sources.text import HEAD_BYTES, as_utf8, clean_utf8, wide_codec
 
 PIECE_BYTES = 2_000_000
 
@@ -17,9 +17,6 @@ _SPACE_FROM = PIECE_BYTES + 1_000_000
 _ANYWHERE_FROM = _SPACE_FROM + 50_000
 _LONGEST_PIECE = _ANYWHERE_FROM + 3
 
-_BINARY_WINDOW = 8000  # git's rule: a NUL this near the start
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-
 
 def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 1) -> Iterator[Piece]:
     """The pieces of a text whose bytes from `resume_at` on are `blocks`. Each piece is decoded by itself."""
@@ -29,8 +26,8 @@ def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 
     pending = _topped_up(b"", blocks)
     while pending:
         cut = piece_end(pending)
-        decoded = decode(pending[:cut])
-        text = clean_text(decoded if "\n" in decoded else decoded.replace("\r", " "))
+        data = as_utf8(pending[:cut])
+        text = clean_utf8(data if b"\n" in data else data.replace(b"\r", b" "))
         if text:
             yield Piece(text, "", (), (), first_line, resume_at if resumable else 0)
         if cut == len(pending) < _LONGEST_PIECE:
@@ -46,15 +43,19 @@ def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 
 def line_fed(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
     """A whole text in a form in which the byte \\n ends each line, and whether that is its own. Refuses a binary."""
     start = next(blocks, b"")
-    if is_wide := start.startswith(_WIDE_MARKS):
-        blocks = codecs.iterencode(codecs.iterdecode(chain([start], blocks), "utf-16", "replace"), "utf-8")
-        start = next(blocks, b"")
-    if start.find(b"\0", 0, _BINARY_WINDOW) >= 0:
+    is_own = True
+    if codec := wide_codec(start):
+        blocks = codecs.iterencode(codecs.iterdecode(chain([start], blocks), codec, "replace"), "utf-8")
+        start, is_own = next(blocks, b""), False
+    elif start.startswith(bytes(8)):  # a log that was emptied while its writer kept its place
+        start, is_own = next(filter(None, (block.lstrip(b"\0") for block in chain([start], blocks))), b"\0"), False
+        start += next(blocks, b"")
+    if start.find(b"\0", 0, HEAD_BYTES) >= 0:
         raise UnreadableError("binary")
     start = _topped_up(start, blocks)
     if b"\n" not in start and b"\r" in start:
         return (block.replace(b"\r", b"\n") for block in chain([start], blocks)), False
-    return chain([start], blocks), not is_wide
+    return chain([start], blocks), is_own
 
 
 def _topped_up(pending: bytes, blocks: Iterator[bytes]) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tfidf_cli.document import Piece
 from tfidf_cli.sources.formats import parsed_pieces, reader_for, suffix_of
+from tfidf_cli.sources.markup import readable
 from tfidf_cli.sources.plain import plain_pieces
 from tfidf_cli.sources.streams import file_blocks, is_gzipped
 
@@ -23,8 +24,8 @@ def read_file(
     if is_extracted(path):
         return parsed_pieces(path)
     if is_gzipped(path):
-        return (piece._replace(resume_at=0) for piece in plain_pieces(file_blocks(path)))
-    return plain_pieces(_observed(file_blocks(path, resume_at), on_read), resume_at, first_line)
+        return (piece._replace(resume_at=0) for piece in readable(plain_pieces(file_blocks(path)), path))
+    return readable(plain_pieces(_observed(file_blocks(path, resume_at), on_read), resume_at, first_line), path)
 
 
 def _observed(blocks: Iterator[bytes], on_read: Callable[[bytes], object]) -> Iterator[bytes]:

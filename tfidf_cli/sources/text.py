@@ -1,39 +1,81 @@
 """Decode bytes, and clean text into the form that is indexed."""
 
+import codecs
 import re
-from functools import cache
 
 from tfidf_cli.errors import InputError
+from tfidf_cli.sources.base64_runs import without_base64
 
-BASE64_MARKER = "[…]".encode()
-
-_ODD_CHARACTERS = (("\ufeff", ""), ("\xad", ""), ("\xa0", " "), ("\u2007", " "), ("\u202f", " "))
-_LABEL_WINDOW = 1024  # how far the detector looks for an HTML charset label
+_ODD_CHARACTERS = [(odd.encode(), b"") for odd in "\ufeff\xad"] + [(odd.encode(), b" ") for odd in "\xa0\u2007\u202f"]
 _TERMINAL_ESCAPE = (
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
-    r"|\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # window titles and links
-    r"|[ -/]*[0-~])?"
+    rb"\x1b(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
+    rb"|\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # window titles and links
+    rb"|[ -/]*[0-~])?"
 )
+_NUL, _RETURN, _ESCAPE = b"\0\r\x1b"  # looking for a number in bytes is the quickest search that Python has
 
-_UPPER = bytes(range(ord("A"), ord("Z") + 1))
-_LOWER = _UPPER.lower()
-_BASE64_MASK = bytes(byte in _UPPER + _LOWER + b"0123456789+/" for byte in range(256))
-_SHORTEST_LINE = b"\1" * 60  # encoders wrap at 60, 64, 72 or 76 columns
-_ENCODED_ZEROS = b"A" * 16
-_SHORTEST_RUN = 160  # a SHA-512 hash in hex has 128 characters
+HEAD_BYTES = 8000  # git's rule: a NUL this near the start marks a binary
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# Charset labels outlive re-saving, and colour codes pass for binary, so the detector sees no tags or controls.
+_MISLEADING = b"<" + bytes(range(9)) + bytes(range(14, 32))
 
 
 def decode(data: bytes) -> str:
-    """Go by a byte-order mark, then valid UTF-8, then the likeliest legacy code page. Never raises."""
-    from turbohtml.detect import detect
+    """Return the text of UTF-8, UTF-16, UTF-32 or a legacy code page. Never raises."""
+    codec = wide_codec(data)
+    return (data.decode(codec, "replace") if codec else as_utf8(data).decode()).removeprefix("\ufeff")
 
-    # Labels outlive re-saving, and source code quotes them, so the detector is shown no tags.
-    unlabelled = data[:_LABEL_WINDOW].replace(b"<", b" ") + data[_LABEL_WINDOW:]
-    return data.decode(detect(unlabelled).codec or "utf-8", "replace").removeprefix("\ufeff")
+
+def wide_codec(data: bytes) -> str | None:
+    """Return the codec of a text that starts with `data`, if it is UTF-16 or UTF-32."""
+    head = data[:HEAD_BYTES]
+    if head.startswith((*_MARKS,)):
+        return next(codec for mark, codec in _MARKS.items() if head.startswith(mark))
+    # Text in UTF-16 has NULs, but never three in a row, as nearly every binary has.
+    if _NUL in head and b"\0\0\0" not in head and (codec := _detect(head)).startswith("utf-16"):
+        return codec
+    return None
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Keep the lines that are UTF-8, and decode the others together, since one is too short to guess from."""
+    if _is_utf8(data):
+        return data
+    lines = data.split(b"\n")
+    odd = [number for number, line in enumerate(lines) if not _is_utf8(line)]
+    legacy = b"\n".join([lines[number] for number in odd])
+    text = legacy.decode(errors="replace")
+    # Where at least as many characters are sound as are broken, this is UTF-8 that was cut or has a stray byte.
+    if 2 * text.count("\ufffd") > len(text) - len(text.encode("ascii", "ignore")):
+        codec = _detect(legacy.translate(None, _MISLEADING))
+        text = "\n".join([lines[number].decode(codec, "replace") for number in odd])
+    for number, line in zip(odd, text.encode().split(b"\n"), strict=False):
+        lines[number] = line
+    return b"\n".join(lines)
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _detect(data: bytes) -> str:
+    from chardet import EncodingEra, detect
+
+    eras = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
+    guess = detect(data, encoding_era=eras, prefer_superset=True, compat_names=False)
+    return guess["encoding"] or "cp1252"
 
 
 def read_text(path: str) -> str:
-    """The text of a small file that the user named, with \\n line ends. A pipe will do."""
+    """Return the text of a small file that the user named, with \\n line ends. A pipe will do."""
     try:
         with open(path, "rb") as file:
             text = decode(file.read())
@@ -45,48 +87,24 @@ def read_text(path: str) -> str:
 
 
 def clean_text(text: str) -> bytes:
-    """Valid UTF-8 with \\n line ends and no byte-order mark, NUL, soft hyphen, terminal escape or long base64.
+    """Return the text as clean UTF-8, with a question mark for each lone surrogate."""
+    return clean_utf8(text.encode("utf-8", "replace"))
+
+
+def clean_utf8(data: bytes) -> bytes:
+    """Give UTF-8 \\n line ends, and no byte-order mark, NUL, soft hyphen, terminal escape or long base64.
 
     No-break spaces become plain ones, and every word stays on its line. A carriage return ends a line only in a text
-    that has no line feed.
+    that has no line feed. Text that is clean already is not copied.
     """
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", " ") if "\n" in text else text.replace("\r", "\n")
-    if "\x1b" in text:
-        text = re.sub(_TERMINAL_ESCAPE, "", text)
-    for odd, plain in _ODD_CHARACTERS:
-        if odd in text:  # which is many times faster than a `replace` that finds nothing
-            text = text.replace(odd, plain)
-    data = text.encode("utf-8", "replace").replace(b"\0", b" ")
-    return data if len(data) < _SHORTEST_RUN else _without_base64(data)
-
-
-def _without_base64(data: bytes) -> bytes:
-    mask = bytearray(data).translate(_BASE64_MASK)  # a bytearray translates faster, copy included
-    kept: list[bytes] = []
-    kept_until = end = 0
-    while (start := mask.find(_SHORTEST_LINE, end)) >= 0:
-        run = _base64_run().match(data, start)
-        assert run is not None
-        end = run.end()
-        if end - start >= _SHORTEST_RUN and _is_encoded(run[0]):
-            kept += data[kept_until:start], BASE64_MARKER, b"\n" * run[0].count(b"\n")
-            kept_until = end
-    return b"".join([*kept, data[kept_until:]]) if kept else data
-
-
-@cache
-def _base64_run() -> re.Pattern[bytes]:
-    """Long lines of the alphabet, perhaps indented or quoted, and then a last line too odd to be a word."""
-    digit = rb"[A-Za-z0-9+/]"
-    wrap = rb"""(?:(?:\\n)?["',\\ ]{0,3}\n[ \t"'>]{0,80}+|(?:\\r)?\\n|(?:&#1[03];)+| )"""
-    last_line = rb"(?:%b{4})*+(?:%b{2}==|%b{3}=|(?<=%b{16}))(?![^\s\"'\\<)])" % (digit, digit, digit, digit)
-    return re.compile(rb"%b++(?:(?:%b%b{60,}+)++(?:%b%b)?)?={0,2}" % (digit, wrap, digit, wrap, last_line))
-
-
-def _is_encoded(run: bytes) -> bool:
-    """Half of base64's letters are capitals, unlike a path's or identifier's, and most are past F, unlike hex."""
-    upper = len(run) - len(run.translate(None, _UPPER))
-    lower = len(run) - len(run.translate(None, _LOWER))
-    beyond_hex = len(run) - len(run.translate(None, _UPPER[6:] + _LOWER[6:]))
-    return 2 * upper > lower and (5 * beyond_hex > len(run) or _ENCODED_ZEROS in run)
+    if _RETURN in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b" " if b"\n" in data else b"\n")
+    if _ESCAPE in data:
+        data = re.sub(_TERMINAL_ESCAPE, b"", data)
+    if _NUL in data:
+        data = data.replace(b"\0", b" ")
+    if not data.isascii():
+        for odd, plain in _ODD_CHARACTERS:
+            if odd[-1] in data and odd[0] in data:
+                data = data.replace(odd, plain)
+    return without_base64(data)

@@ -7,9 +7,10 @@ from typing import Any
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources.formats import html
-from tfidf_cli.sources.layout import Passage, lay_out, passages_in
+from tfidf_cli.sources.layout import Passage, lay_out, passages_in, properties
+from tfidf_cli.sources.markup import markdown
 from tfidf_cli.sources.streams import Source
-from tfidf_cli.sources.text import decode
+from tfidf_cli.sources.text import clean_text, decode
 
 SUFFIXES = {"ipynb": "page"}
 
@@ -26,13 +27,17 @@ def read(source: Source) -> Iterator[Piece]:
     cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
     passages = [passage for cell in cells for passage in _cell(cell)]
     first_heading = next((passage.text for passage in passages if passage.level == 1), "")
-    return lay_out(passages, str(notebook.get("metadata", {}).get("title") or first_heading))
+    metadata = notebook.get("metadata") or {}
+    authors = metadata.get("authors") or metadata.get("author") or []
+    authors = authors if isinstance(authors, list) else [authors]
+    names = [str(author.get("name", "") if isinstance(author, dict) else author) for author in authors]
+    return lay_out(passages, str(metadata.get("title") or first_heading), properties(authors=names))
 
 
 def _cell(cell: dict[str, Any]) -> Iterator[Passage]:
     text = _joined(cell.get("source") or cell.get("input"))
     if cell.get("cell_type") == "markdown":
-        yield from _markdown(text)
+        yield from _markdown(markdown.seen(clean_text(text)).decode())
     else:
         yield Passage(text, cell.get("level", 0))
     for output in cell.get("outputs", []):

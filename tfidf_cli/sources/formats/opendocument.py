@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Piece]:
             if any(passage.text.strip() for passage in content):
                 passages.append(Passage(page.get(f"{_TABLE}name", ""), level=1, page=number))
                 passages += sorted(content, key=lambda passage: not passage.level)
-    return lay_out(passages, package.title("meta.xml"))
+    return lay_out(passages, *package.properties("meta.xml"))
 
 
 def _add_blocks(parent: "Iterable[Element]", passages: list[Passage]) -> None:

@@ -17,7 +17,7 @@ def read(source: Source) -> Iterator[Piece]:
     from tfidf_cli.sources.package import Package
 
     package = Package(source.whole())
-    return lay_out(_slides(package), package.title())
+    return lay_out(_slides(package), *package.properties())
 
 
 def _slides(package: "Package") -> Iterator[Passage]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources.layout import Passage, lay_out
+from tfidf_cli.sources.office import ole_properties
 from tfidf_cli.sources.streams import Source
 
 SUFFIXES = dict.fromkeys(("ppt", "pps"), "slide")
@@ -23,11 +24,13 @@ Record = tuple[int, int, memoryview]  # kind, options, body
 def read(source: Source) -> Iterator[Piece]:
     import olefile
 
-    with olefile.OleFileIO(io.BytesIO(source.whole())) as container:
+    data = source.whole()
+    with olefile.OleFileIO(io.BytesIO(data)) as container:
         token, last_edit = struct.unpack_from("<II", container.openstream("Current User").read(), 12)
         if token == _ENCRYPTED_TOKEN:
             raise UnreadableError("encrypted")
-        return lay_out(slide_passages(container.openstream("PowerPoint Document").read(), last_edit))
+        stream = container.openstream("PowerPoint Document").read()
+    return lay_out(slide_passages(stream, last_edit), *ole_properties(data))
 
 
 def slide_passages(stream: bytes, last_edit: int) -> Iterator[Passage]:

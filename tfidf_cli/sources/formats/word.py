@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from tfidf_cli.document import Piece
-from tfidf_cli.sources.layout import Passage, lay_out
-from tfidf_cli.sources.office import document_passages, exported_page
+from tfidf_cli.sources.layout import Passage, lay_out, properties
+from tfidf_cli.sources.office import document_passages, exported_page, ole_properties
 from tfidf_cli.sources.streams import Source
 
 SUFFIXES = dict.fromkeys(("docx", "docm", "dotx", "doc", "rtf"), "page")
@@ -30,10 +30,29 @@ def read(source: Source) -> Iterator[Piece]:
     if is_package(data):
         package = Package(data)
         margins = package.linked_text(package.main_part(), "header", "footer", "comments")
-        return lay_out([*document_passages(data), *dict.fromkeys(margins)], package.title())
+        body = document_passages(package.mended(r"(?:document\d*|notes)\.xml$", _mend))
+        return lay_out([*body, *dict.fromkeys(margins)], *package.properties())
     if data.startswith(OLE_MAGIC):
-        return lay_out([*document_passages(data), *dict.fromkeys(_old_margins(data))])
-    return exported_page(data) or lay_out(document_passages(re.sub(_RTF_MARGIN, b"{", data)))
+        return lay_out([*document_passages(data), *dict.fromkeys(_old_margins(data))], *ole_properties(data))
+    return exported_page(data) or lay_out(
+        document_passages(re.sub(_RTF_MARGIN, b"{", data)),
+        _rtf_property(data, b"title"),
+        properties(authors=[_rtf_property(data, b"author")]),
+    )
+
+
+def _mend(xml: bytes) -> bytes:
+    """Spell out no-break hyphens, and unwrap the controls of forms, since anydoc drops both."""
+    xml = re.sub(rb"<(\w+:|)noBreakHyphen\s*(?:/>|></\1noBreakHyphen>)", rb"<\1t>-</\1t>", xml)
+    return re.sub(rb"</?(?:\w+:)?(?:sdt|sdtContent|customXml)(?:\s[^<>]*+)?>", b"", xml)
+
+
+def _rtf_property(data: bytes, name: bytes) -> str:
+    """Read a property as a document of its own, in the file's code page."""
+    value = re.search(rb"\{\\%b\b ?([^{}]{1,4000}+)\}" % name, data)
+    code_page = b"".join(re.findall(rb"\\ansicpg\d+", data[:200]))
+    passages = document_passages(b"{\\rtf1%b %b}" % (code_page, value[1])) if value else []
+    return " ".join(passage.text for passage in passages)
 
 
 def _old_margins(data: bytes) -> Iterator[Passage]:
@@ -50,7 +69,7 @@ def _old_margins(data: bytes) -> Iterator[Passage]:
     lengths = struct.unpack_from(f"<{len(_STORIES)}I", stream, _STORY_LENGTHS_AT)
     for story, (start, end) in zip(_STORIES, pairwise(accumulate(lengths, initial=0)), strict=True):
         if story in ("margins", "comments", "boxes", "margin boxes"):
-            written = text[2 * start : 2 * end].decode("utf-16-le", "replace")
+            written = text[2 * start : 2 * end].decode("utf-16-le", "replace").replace("\x1e", "-")
             yield from map(Passage, re.split(r"[\r\a]", re.sub(_FIELD_CODE_OR_CONTROL, "", written)))
 
 

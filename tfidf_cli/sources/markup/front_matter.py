@@ -19,7 +19,9 @@ def front_matter(text: bytes) -> tuple[int, list[tuple[object, object]], str]:
     language, load = ("YAML", _load_yaml) if block[1] == b"---" else ("TOML", _load_toml)
     try:
         mapping = load(block[2].decode())
-    except (ValueError, RecursionError):
+    except RecursionError:
+        return block.end(), [], "no fields: the front matter is nested too deeply"
+    except ValueError:
         is_prose = not re.match(rb"\s*[\w-]+ ?[:=]", block[2])  # between two rules
         return (0, [], "") if is_prose else (block.end(), [], f"no fields: the front matter is not valid {language}")
     if not isinstance(mapping, dict):
