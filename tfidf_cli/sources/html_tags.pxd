@@ -2,7 +2,6 @@ import cython
 
 cdef int TITLE, BLOCK, INLINE, UNSEEN, LITERAL, RUBY_TEXT, RUBY_BASE
 cdef unsigned char LESS, GREATER, SLASH, EQUALS, BANG, QUESTION, QUOTE, APOSTROPHE, SPACE, NEWLINE, OPEN, CLOSE
-cdef dict KINDS
 
 @cython.locals(
     buffer=bytearray, text=cython.p_uchar, source=cython.p_uchar, name=bytes, kind=cython.int,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from tfidf_cli.document import Heading, Piece
-from tfidf_cli.sources.html_tags import TITLE, strip_tags
+from tfidf_cli.sources.html_tags import KINDS, strip_tags
 from tfidf_cli.sources.layout import one_line, properties
 from tfidf_cli.sources.markup.rewriting import LOOSE_ENTITIES, rewrite
 from tfidf_cli.sources.plain import piece_end, plain_pieces
@@ -16,6 +16,7 @@ SUFFIXES = dict.fromkeys(("html", "htm", "xhtml", "shtml"), "page")
 IN_PROCESS = True  # it makes one pass and builds nothing
 
 _AUTHOR = rb"""(?i)<meta\s(?=[^<>]*?name=["']?(?:author|dc\.creator)\b)[^<>]*?content=(["'])([^<>]*?)\1"""
+_TITLE = KINDS[b"title"]  # and lower kinds are the levels of headings
 _HEAD_BYTES = 8000
 _LONGEST_HEADING = 1000  # bytes, in case the end tag is missing
 _PERMALINK_SIGNS = "¶#§🔗 "
@@ -28,9 +29,9 @@ def read(source: Source, with_title: bool = True) -> Iterator[Piece]:
     for head, marked in _stripped(source):
         if is_first and (b"uthor" in head or b"reator" in head):
             authors = [rewrite(name, [LOOSE_ENTITIES]).decode() for _, name in re.findall(_AUTHOR, head)]
-        marked = marked if with_title else re.sub(rb"\0%c[^\0]*" % TITLE, b"", marked)
+        marked = marked if with_title else re.sub(rb"\0%c[^\0]*" % _TITLE, b"", marked)
         text, headings = _unmarked(rewrite(marked, [LOOSE_ENTITIES]))
-        title = title or next((heading.title for heading in headings if heading.level == TITLE), "")
+        title = title or next((heading.title for heading in headings if heading.level == _TITLE), "")
         start = 0
         while start < len(text):
             end = piece_end(text, start)
@@ -38,7 +39,7 @@ def read(source: Source, with_title: bool = True) -> Iterator[Piece]:
                 inside = [
                     Heading(at - start, level, name)
                     for at, level, name in headings
-                    if level < TITLE and start <= at < end
+                    if level < _TITLE and start <= at < end
                 ]
                 fields = properties(title, authors) if is_first else None
                 yield Piece(text[start:end], title, tuple(inside), (), first_line, fields=fields)
@@ -67,9 +68,9 @@ def _unmarked(marked: bytes) -> tuple[bytes, list[Heading]]:
     size = len(parts[0])
     for part in others:
         level, text = part[0], clean_utf8(part[1:])
-        if level <= TITLE:
+        if level <= _TITLE:
             words = re.sub("⟨.*", "", text.lstrip()[:_LONGEST_HEADING].decode(errors="ignore"))
-            if words := one_line(words).rstrip(_PERMALINK_SIGNS if level < TITLE else ""):
+            if words := one_line(words).rstrip(_PERMALINK_SIGNS if level < _TITLE else ""):
                 headings.append(Heading(size + len(text) - len(text.lstrip()), level, words))
         parts.append(text)
         size += len(text)
