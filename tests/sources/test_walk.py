@@ -61,7 +61,7 @@ def test_folders_are_listed_depth_first_and_descend_is_asked_after_the_parent_is
 def test_hidden_files_are_optional_but_git_and_index_folders_are_never_entered(root):
     make(root, "a .env .config/b .git/config .tfidf/manifest")
     assert files(root) == ["a"]
-    assert files(root, hidden=True) == files(root, globs=("*",)) == [".config/b", ".env", "a"]
+    assert files(root, hidden=True) == [".config/b", ".env", "a"]
 
 
 def test_gitignore_counts_only_inside_a_repository(root):
@@ -121,10 +121,14 @@ def test_a_stronger_kind_of_file_beats_a_deeper_one(root):
         "[a-b].[!o]\n?eep.*",
         "\\#x\n\\!y\n# a.c\na.o   \n/\n!",
         "src[!x]a.c\n/src?a.o\nb*i*d",
+        "[[:alpha:]].[[:lower:][:digit:]]\n![]a].[\\o]\n[[:punct:]]x",
+        "{{name}}/",
+        "src/***/b.c\nbuild/**.o",
     ],
 )
 def test_patterns_mean_what_they_mean_to_git(root, rules):
     names = "a.c a.o keep.o #x !y build/keep.o build/a.c build/sub/b.c src/a.c src/a.o src/b.c src/sub/b.c src/build"
+    names += " {{name}}/a.c"
     make(root, names, {".gitignore": rules})
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
     listed = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=root, text=True)
@@ -145,9 +149,9 @@ def test_an_unpaired_brace_in_an_ignore_file_is_a_plain_character(root):
     assert files(root) == ["b"]
 
 
-def test_globs_outrank_ignore_files(root):
+def test_globs_narrow_what_ignore_files_leave(root):
     make(root, "a.md b.txt docs/c.md old/d.md", {".ignore": "a.md"})
-    assert files(root, globs=("*.md", "!old")) == ["a.md", "docs/c.md"]
+    assert files(root, globs=("*.md", "!old")) == ["docs/c.md"]
 
 
 def test_excluded_paths_are_left_out(root):

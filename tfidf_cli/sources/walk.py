@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tfidf_cli.sources.globs import Globs
 from tfidf_cli.sources.ignore import MARKERS, Ignores, inherited
 
-NEVER_ENTERED = frozenset({".git", ".tfidf"})
+NEVER_ENTERED = frozenset({".git", ".jj", ".tfidf"})
 DANGLING = "a dangling symlink"
 _WINDOWS_HIDDEN, _WINDOWS_JUNCTION = 2, 0xA0000003  # a file attribute, and a reparse tag
 
@@ -83,6 +83,8 @@ class Walker:
         names = [name for name in relative_path.split("/") if name not in ("", ".")]
         for depth, name in enumerate(names, 1):
             place, _ = self._with_own_rules(place, MARKERS)
+            if place.ignores.problem:
+                return place.ignores.problem
             path = self._root + place.prefix + name
             is_junction, is_hidden = _windows_marks(partial(os.stat, path))
             is_folder, is_link = depth < len(names) or os.path.isdir(path), is_junction or os.path.islink(path)
@@ -123,6 +125,8 @@ class Walker:
             return Listing(folder, stat, [], [], [], [(folder, f"unreadable folder: {error.strerror}")]), []
 
         place, rule_files = self._with_own_rules(place, [name for name in MARKERS if name in entries])
+        if place.ignores.problem:
+            return Listing(folder, stat, [], [], rule_files, [(folder, place.ignores.problem)]), []
         listing, subfolders = Listing(folder, stat, [], [], rule_files, []), []
         for name in sorted(entries):
             entry = entries[name]
@@ -148,13 +152,14 @@ class Walker:
         return listing, subfolders
 
     def _rule_against(self, place: _Place, name: str, is_folder: bool, is_hidden: bool) -> str | None:
-        """A glob outranks the ignore files, and either outranks the rule for hidden names."""
+        """A glob only narrows. A negated rule in an ignore file outranks the rule for hidden names."""
         if name in NEVER_ENTERED:
             return "never indexed"
         if self._globs:
-            if rule := self._globs.match(place.prefix, name, is_folder):
-                return f"excluded by the glob {rule.pattern}" if rule.negated else None
-            if self._globs.selects and not is_folder:
+            rule = self._globs.match(place.prefix, name, is_folder)
+            if rule and rule.negated:
+                return f"excluded by the glob {rule.pattern}"
+            if not rule and self._globs.selects and not is_folder:
                 return "matched by no glob"
         if place.ignores.layers and (rule := place.ignores.match(self._real_root + place.prefix, name, is_folder)):
             return None if rule.negated else f"ignored by the rule {rule.pattern} at {rule.origin}"
