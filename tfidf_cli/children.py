@@ -12,7 +12,7 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
@@ -20,6 +20,7 @@ import msgpack
 
 from tfidf_cli import errors
 
+WORKER_BYTES = 250 << 20  # about the most memory that a worker takes
 _MOST_BY_DEFAULT = 16
 _PIPE_BYTES = 1 << 20
 _SIZE = struct.Struct("<Q")
@@ -39,9 +40,37 @@ class ChildError(errors.TfidfError):
     """A child process ended early, or failed in a way that has no error of its own."""
 
 
-def default_count() -> int:
+def default_count(system: str = "/") -> int:
+    """How many workers fit the cores, and the CPU and memory limits of a container. `system` holds proc and sys."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_BY_DEFAULT)
+    counts = [cores, _MOST_BY_DEFAULT]
+    for group in _control_groups(system):
+        # The files of cgroup v2 come first, then those of v1. With no limit they hold "max" or -1.
+        match _words(group, "cpu.max") or _words(group, "cpu.cfs_quota_us") + _words(group, "cpu.cfs_period_us"):
+            case [quota, period] if quota.isdigit():
+                counts.append(-(-int(quota) // int(period)))
+        match _words(group, "memory.max") or _words(group, "memory.limit_in_bytes"):
+            case [limit] if limit.isdigit():
+                counts.append(int(limit) // WORKER_BYTES - 1)  # the parent needs its share too
+    return max(1, min(counts))
+
+
+def _control_groups(system: str) -> Iterator[str]:
+    """The folders of this process's cgroups and of all above them. A container may see its own as the topmost."""
+    for line in _words(system, "proc/self/cgroup", "\n"):
+        controllers, _, path = line.partition(":")[2].partition(":")
+        for controller in {"", "cpu", "memory"}.intersection(controllers.split(",")):
+            names = path.rstrip("/").split("/")
+            for depth in range(len(names)):
+                yield os.path.join(system, "sys/fs/cgroup", controller, *names[: depth + 1])
+
+
+def _words(folder: str, name: str, separator: str | None = None) -> list[str]:
+    try:
+        with open(os.path.join(folder, name), "rb") as file:
+            return os.fsdecode(file.read()).strip().split(separator)
+    except OSError:
+        return []
 
 
 def pack(message: object) -> bytes:
