@@ -1,5 +1,6 @@
 """Choosing, fetching and loading a model, and what the command says when it can't."""
 
+import json
 import os
 import shutil
 import socket
@@ -93,3 +94,33 @@ def test_a_vector_does_not_depend_on_its_neighbours_or_on_rules(model_folder):
     (alone,) = model.passage_vectors([b"Title text"])
     among = model.passage_vectors([b"word " * 2000, b"Title\n=======\ntext", b"\xff"])
     assert among[1].tolist() == alone.tolist()
+
+
+def pooled_by(settings, model_folder, folder):
+    shutil.copytree(model_folder, folder, copy_function=lambda file, link: os.symlink(os.path.realpath(file), link))
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps(settings))
+    return str(folder)
+
+
+def test_both_forms_of_the_pooling_setting_are_honoured(model_folder, tmp_path):
+    forms = [{"pooling_mode": "cls"}, {"pooling_mode_cls_token": True}, {"pooling_mode": ["mean"]}]
+    folders = [pooled_by(form, model_folder, tmp_path / str(number)) for number, form in enumerate(forms)]
+    new, old, mean, default = (load(folder).query_vector("warm milk").tolist() for folder in [*folders, model_folder])
+    assert new == old != mean == default
+
+
+@pytest.mark.parametrize(
+    "settings", [{"pooling_mode": "lasttoken"}, {"pooling_mode_max_tokens": True}, {"pooling_mode": ["cls", "mean"]}]
+)
+def test_any_other_pooling_is_refused(index, project, model_folder, tmp_path, monkeypatch, settings):
+    monkeypatch.setenv("TFIDF_MODEL", pooled_by(settings, model_folder, tmp_path / "model"))
+    assert "pool only by mean or cls" in project.run("search", "--semantic", "milk", status=2).stderr
+
+
+def test_a_later_revision_of_the_default_model_is_not_used(index, project, model_folder, offline, tmp_path):
+    repository = tmp_path / "cache" / ("models--" + DEFAULT_MODEL.replace("/", "--"))
+    project.write({repository / "refs/main": "later"})
+    project.write({repository / "snapshots/later" / name: "nonsense" for name in ("tokenizer.json", "model.onnx")})
+    (repository / "snapshots" / os.path.basename(model_folder)).symlink_to(model_folder)
+    assert project.json("search", "--semantic", "milk")["hits"][0]["id"] == "home/cat.md"

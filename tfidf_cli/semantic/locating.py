@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from tfidf_cli.errors import InputError, TfidfError, missing_extra
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Pinned, so that a later upload can't change the ranking or what is run.
+_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 PROMPTS = "config_sentence_transformers.json"
@@ -75,6 +77,8 @@ def _cached_folder(name: str) -> str | None:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     repository = os.path.join(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    if name in _REVISIONS:
+        return os.path.join(repository, "snapshots", _REVISIONS[name])
     try:
         with open(os.path.join(repository, "refs", "main"), encoding="ascii") as reference:
             return os.path.join(repository, "snapshots", reference.read().strip())
@@ -84,14 +88,22 @@ def _cached_folder(name: str) -> str | None:
 
 def _download(name: str) -> str:
     from huggingface_hub import hf_hub_download, model_info
-    from huggingface_hub.utils.tqdm import disable_progress_bars
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
+    revision = _REVISIONS.get(name)
     # Unlike the calls that list or fetch files, this one doesn't retry for half a minute when there is no network.
-    offered = [file.rfilename for file in model_info(name, timeout=_PATIENCE).siblings or ()]
+    offered = [file.rfilename for file in model_info(name, revision=revision, timeout=_PATIENCE).siblings or ()]
     weights = next((path for path in _WEIGHTS if path in offered), None)
     if weights is None or TOKENIZER not in offered:
         raise ModelError(f"{name} lacks {TOKENIZER} or onnx/model.onnx. Name an ONNX model, such as {DEFAULT_MODEL}.")
-    with disable_progress_bars():
-        # Each file appears whole, and the tokenizer comes last, so a folder that loads is complete.
-        paths = [hf_hub_download(name, path) for path in (POOLING, PROMPTS, weights, TOKENIZER) if path in offered]
+    # Each file appears whole, and the tokenizer comes last, so a folder that loads is complete.
+    wanted = [path for path in (POOLING, PROMPTS, weights, TOKENIZER) if path in offered]
+    had_bars = not are_progress_bars_disabled()
+    try:
+        if had_bars:
+            disable_progress_bars()
+        paths = [hf_hub_download(name, path, revision=revision) for path in wanted]
+    finally:
+        if had_bars:
+            enable_progress_bars()
     return os.path.dirname(paths[-1])

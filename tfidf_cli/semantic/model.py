@@ -30,7 +30,24 @@ def fingerprint(folder: str) -> str:
         with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
             while block := file.read(1 << 20):
                 digest.update(block)
+                if name == POOLING and b'"pooling_mode"' in block:
+                    digest.update(b"2")  # release 0.1 made such a model's vectors by the mean, whatever it asked for
     return digest.hexdigest()
+
+
+def _pooling(settings: dict[str, Any], has_prompts: bool) -> str:
+    """Return "cls" or "mean", from either form that sentence-transformers writes. Raises ValueError for any other."""
+    flagged = [
+        key.removeprefix("pooling_mode_") for key in settings if key.startswith("pooling_mode_") and settings[key]
+    ]
+    named = settings.get("pooling_mode") or flagged or "mean"
+    mode = named if isinstance(named, str) else " and ".join(named)
+    mode = {"cls_token": "cls", "mean_tokens": "mean"}.get(mode, mode)
+    if has_prompts and not settings.get("include_prompt", True):
+        mode += " without the prompt"
+    if mode not in ("cls", "mean"):
+        raise ValueError(f"it pools by {mode}, and tfidf can pool only by mean or cls.")
+    return mode
 
 
 class Model:
@@ -54,10 +71,12 @@ class Model:
             self._tokenizer = tokenizer.compile()
             self._session = onnxruntime.InferenceSession(weights_in(folder), options, ["CPUExecutionProvider"])
             self._inputs = [each.name for each in self._session.get_inputs()]
-            self._pools_first = bool(self._settings(POOLING).get("pooling_mode_cls_token"))
             prompts = self._settings(PROMPTS).get("prompts") or {}
             self._query_prompt: str = prompts.get("query", "")
             self._passage_prompt: str = prompts.get("document") or prompts.get("passage", "")
+            self._pools_first = (
+                _pooling(self._settings(POOLING), bool(self._query_prompt or self._passage_prompt)) == "cls"
+            )
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise self._failure(error) from error
         self.query_vector = lru_cache(256)(self._query_vector)
