@@ -9,7 +9,7 @@ PYTEST = $(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 # pytest exits with 5 when no test has the mark.
 OR_NONE = || test $$? = 5
 
-.PHONY: demo build test test-uncompiled test-forged test-long fuzz lint bench docs clean
+.PHONY: demo build test test-uncompiled test-forged test-lowest test-long fuzz lint bench docs clean
 
 demo: build
 	$(BIN)/tfidf index sample_corpus
@@ -30,6 +30,15 @@ test-forged: $(VENV)/with-test
 	TFIDF_BUILD=checked $(COMPILE)
 	$(PYTEST) -m forged -W error::pytest.PytestUnraisableExceptionWarning $(OR_NONE); \
 	status=$$?; $(COMPILE) && exit $$status
+
+# In an environment of its own, with the lowest version that pyproject.toml allows of each library that we use.
+test-lowest: $(VENV)/with-lint
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip compile -q --python $(VENV)/lowest --resolution lowest-direct pyproject.toml \
+		$(addprefix --extra ,build cluster matrix mcp plot semantic ui) --no-deps -o $(VENV)/lowest/versions.txt
+	$(BIN)/uv pip install -q --python $(VENV)/lowest -c $(VENV)/lowest/versions.txt -e ".[test]"
+	$(VENV)/lowest/bin/python setup.py -q build_ext --inplace
+	HF_HUB_CACHE=$(abspath $(VENV))/lowest/models $(VENV)/lowest/bin/python -m pytest -q -n auto $(TESTS)
 
 test-long: $(VENV)/with-test build
 	HYPOTHESIS_PROFILE=long $(BIN)/python -m pytest -q -n auto -m hypothesis

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import tempfile
 
 import pytest
@@ -81,6 +82,13 @@ def test_plots_are_saved(index, tfidf, project):
     assert "lnc.ltc, top 10" in (project.path / "bias.svg").read_text()
     tfidf("tune", "judged.tsv", "-s", "bm25:b=1", "--plot", "tune.png", "--json")
     assert (project.path / "tune.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_without_the_extra_the_tables_are_still_printed(index, tfidf, monkeypatch):
+    monkeypatch.setitem(sys.modules, "plotext", None)
+    for command, heading in (("bias", "relevant"), ("tune", "gained.")):
+        printed = tfidf(command, "judged.tsv", "-s", "lnc.ltc").out
+        assert heading in printed and "[plot]" in printed
 
 
 def test_compare_marks_moves_even_from_below_the_cut(index, tfidf):

@@ -31,6 +31,8 @@ class Plot(NamedTuple):
 
 
 def plot_lines(plot: Plot, width: int) -> list[Line]:
+    if not find_spec("plotext"):
+        return paragraph(f"The chart is left out. {missing_extra('plot').cause}", width, "dim")
     import plotext
 
     figure = plotext.figure
