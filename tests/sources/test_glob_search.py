@@ -15,7 +15,7 @@ PATHS = "a.md a.c Vault/b.md Vault/old/c.h src/Vault src/d.md src/e/Vault/f.c ..
 
 def passing(patterns, folder="", paths=None):
     paths = PATHS.split(" ") if paths is None else paths
-    mask = glob_mask(patterns, "".join(path + "\0" for path in paths), "/top/root", f"/top/root/{folder}")
+    mask = glob_mask(patterns, "".join("\0" + path for path in paths), "/top/root", f"/top/root/{folder}")
     assert len(mask) == len(paths)
     return list(compress(paths, mask))
 
@@ -49,7 +49,9 @@ def joined(*names):
 
 
 SIGNS, STARTS, ENDS = (st.sampled_from(each) for each in (["", "!"], ["", "", "./", "../"], ["", "", "/"]))
-GLOBS = st.tuples(SIGNS, STARTS, joined("a", "b", "*", "**", "*.c", "*b*", "*a*b", "?", "[!a]*", ".*", "{a,b.c}"), ENDS).map("".join)
+GLOBS = st.tuples(
+    SIGNS, STARTS, joined("a", "b", "*", "**", "*.c", "*b*", "*a*b", "?", "[!a]*", ".*", "{a,b.c}"), ENDS
+).map("".join)
 FILES = st.tuples(st.sampled_from(["", "", "../a/"]), joined("a", "b", "ab", "b.c", ".c")).map("".join)
 
 

@@ -11,7 +11,7 @@ from tfidf_cli.sources.globs import STAR, Globs, Rule
 def glob_mask(patterns: Sequence[str], paths: str, root: str = ".", folder: str = ".") -> bytearray:
     """Return a byte for each path: 1 if it passes the globs, and otherwise 0. Raises InputError for a bad glob.
 
-    `paths` holds "/"-separated paths from `root`, each followed by a NUL. The globs are ripgrep's, written from
+    `paths` holds "/"-separated paths from `root`, each preceded by a NUL. The globs are ripgrep's, written from
     `folder`, except that one which matches a folder takes in what is under it.
     """
     globs = Globs(patterns)
@@ -37,7 +37,7 @@ def _seen_from(folder: str, root: str, paths: str) -> str:
     except ValueError:  # on another Windows drive
         back = forth = []
     lead = [name + "/" for name in back if name != "."]
-    text = paths and ("\0" + paths[:-1]).replace("\0", "\0/" + "".join(lead))
+    text = paths.replace("\0", "\0/" + "".join(lead))
     # Cancel each step that the next one takes back: first "root/../", then "../folder/".
     for step in forth[: len(lead)]:
         text = text.replace("\0/" + "".join(lead) + step + "/", "\0/" + "".join(lead[:-1]))
