@@ -23,11 +23,11 @@ def seen(name, text):
         ("a.md", "see [`f(x)`][api] and [![build](b.svg)](ci) now", "see [`f(x)`] and build now ⟨api b.svg ci⟩"),
         ("a.md", "the [[Roof plan|roof]] leaks[^1] here", "the roof leaks here ⟨Roof plan ^1⟩"),
         ("a.md", "この[図書](u)館", "この図書館 ⟨u⟩"),
-        ("a.md", 'the <b>red</b> <a\nhref="v.html">valve</a><br/>shut', "the red \nvalve shut ⟨v.html⟩"),
+        ("a.md", 'the <b>red</b> <a\nhref="v.html">valve</a><br/>shut', 'the red  ⟨a⟩\nvalve shut ⟨href="v.html"⟩'),
         ("a.md", "**un**founded, re*open*, **bold** 2*3*4", "unfounded, reopen, **bold** 2*3*4"),
         ("a.md", "width*height*depth", "widthheightdepth ⟨width height depth⟩"),
         ("a.md", r"caf&eacute;&nbsp;a&#10;b max\_size ?a&copy=1", "café a b max_size ?a&copy=1"),
-        ("a.md", "<ruby>図<rp>(</rp><rt>と</rt><rp>)</rp>書</ruby>", "図書 ⟨と⟩"),
+        ("a.md", "<ruby>図<rp>(</rp><rt>と</rt><rp>)</rp>書</ruby>", "図書 ⟨ruby と⟩"),
         ("a.md", "- item\n\n    Then [this](u) too", "- item\n\n    Then this too ⟨u⟩"),
         ("a.org", "the [[https://x.org][wiring guide]] first", "the wiring guide first ⟨https://x.org⟩"),
         (

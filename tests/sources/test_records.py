@@ -156,8 +156,9 @@ def test_each_published_form_gives_the_same_record(tmp_path, form, encoding, end
         ("id,text\n", '{0},"{1}\n}}{{"', "\n", ""),
         ("id\ttext\n", '{0}\t"{1}\n}}{{"', "\n", "\n"),
         ("\n", "<DOC><DOCNO>{0}</DOCNO>{1}\n}}{{</DOC>", "\n", ""),
+        ("\n", '{0}\t"{1}\n}}{{"', "\n", ""),
     ],
-    ids=["array", "csv", "tsv", "trec"],
+    ids=["array", "csv", "tsv", "trec", "pairs"],
 )
 def test_blocks_are_cut_between_records(tmp_path, head, row, joint, tail):
     text = "word " * 2000
@@ -178,7 +179,8 @@ def test_a_stray_quote_in_tabbed_text_costs_nothing(tmp_path, header):
     [
         ("id,text\n1,a\n2,b,c\n", 3, "3 cells and the header 2"),
         ("Export\nid,text\n1,a\n", 1, "above the header"),
-        ("1\ta\nb\n", 2, "id<TAB>text"),
+        ("1\ta\nb\0\n", 2, "id<TAB>text"),
+        ('// exported\n[{"id": 1, "text": "a"}]', 1, "must be an object"),
         ('[{"id": 1, "text": "a"},\n7]', 2, "must be an object"),
         ('[{"id": 1, "text": "a"},\n{"id": 2, "te', 2, "never ends"),
         ("<DOC><DOCNO>1</DOCNO>a</DOC>\n<DOC>b</DOC>", 2, "no <DOCNO>"),

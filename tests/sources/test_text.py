@@ -8,8 +8,8 @@ import textwrap
 import pytest
 
 from tfidf_cli.errors import InputError
-from tfidf_cli.sources.base64_runs import MARKER
-from tfidf_cli.sources.text import as_utf8, clean_text, clean_utf8, decode, read_text
+from tfidf_cli.sources.cleaning import MARKER, clean_utf8
+from tfidf_cli.sources.text import as_utf8, clean_text, decode, read_text
 
 BLOB = base64.b64encode(random.Random(1).randbytes(1000)).decode()
 HASHES = [hashlib.sha512(bytes([n])).hexdigest() for n in range(5)]

@@ -82,6 +82,9 @@ def iso_date(text: str) -> str:
     for form in _DATE_FORMATS:
         with suppress(ValueError):
             return datetime.strptime(text, form).isoformat().removesuffix("T00:00:00")
+    if slashed := re.fullmatch(r"(\d\d?)[/-](\d\d?)[/-](\d{4})", text):
+        month, day = sorted([int(slashed[1]), int(slashed[2])])
+        return iso_date(f"{slashed[3]}-{month}-{day}") if day > 12 or day == month else ""
     with suppress(ValueError, OverflowError):
         from email.utils import parsedate_to_datetime
 

@@ -14,6 +14,22 @@ KINDS = {
     **{b"rt": RUBY_TEXT, b"rp": RUBY_TEXT, b"rb": RUBY_BASE, b"ruby": RUBY_BASE},
 }
 LESS, GREATER, SLASH, EQUALS, BANG, QUESTION, QUOTE, APOSTROPHE, SPACE, NEWLINE, OPEN, CLOSE = b"<>/=!?\"' \n\xfe\xff"
+ROOT = 1
+
+
+def _trie() -> bytes:
+    """Return a row for each prefix of a name in KINDS: its kind, and then the row that each byte leads to, or 0."""
+    rows = {b"": ROOT}
+    table = bytearray(256 * 256)
+    for name, kind in KINDS.items():
+        for length, letter in enumerate(name):
+            parent, row = rows[name[:length]], rows.setdefault(name[: length + 1], len(rows) + ROOT)
+            table[parent << 8 | letter] = table[parent << 8 | name.upper()[length]] = row
+        table[rows[name] << 8] = kind
+    return bytes(table)
+
+
+TRIE = _trie()
 
 
 def strip_tags(markup: bytes, is_last: bool) -> tuple[bytes, int]:
@@ -22,7 +38,7 @@ def strip_tags(markup: bytes, is_last: bool) -> tuple[bytes, int]:
     A title or heading opens with a NUL and its kind, and closes with a NUL and BLOCK. Ruby text is marked as an aside.
     """
     buffer = bytearray(len(markup) + 1)
-    text, source, size = buffer, markup, len(markup)
+    text, source, size, trie = buffer, markup, len(markup), TRIE
     at = length = 0
     in_ruby_text = False
     while at < size:
@@ -35,15 +51,14 @@ def strip_tags(markup: bytes, is_last: bool) -> tuple[bytes, int]:
         start = name_end = at + 1 + closes
         kind, end, shown_from, shown_to = INLINE, -1, 0, 0
         if start < size and 97 <= source[start] | 32 <= 122:
-            has_capital = False
+            row = ROOT
             while name_end < size and SPACE < source[name_end] != GREATER and source[name_end] != SLASH:
-                has_capital |= source[name_end] < 97
+                row = trie[row << 8 | source[name_end]]
                 name_end += 1
-            name = markup[start:name_end].lower() if has_capital else markup[start:name_end]
-            kind, end = KINDS.get(name, BLOCK), _tag_end(markup, name_end)
+            kind, end = trie[row << 8] or BLOCK, _tag_end(markup, name_end)
             # XHTML closes these elements in place; to an HTML parser they would swallow the rest of the page.
             if end > 0 and not closes and kind in (TITLE, UNSEEN, LITERAL) and source[end - 2] != SLASH:
-                found = re.compile(rb"(?i)</%b[\s/>]" % name).search(markup, end)
+                found = re.compile(rb"(?i)</%b[\s/>]" % markup[start:name_end]).search(markup, end)
                 shown_from, end = end, found.start() if found else size if is_last else -1
                 shown_to = shown_from if kind == UNSEEN else end
         elif markup.startswith(b"<!--", at):

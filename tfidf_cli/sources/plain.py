@@ -6,7 +6,8 @@ from itertools import chain
 
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
-from tfidf_cli.sources.text import HEAD_BYTES, as_utf8, clean_utf8, wide_codec
+from tfidf_cli.sources.cleaning import clean_utf8
+from tfidf_cli.sources.text import HEAD_BYTES, as_utf8, wide_codec
 
 PIECE_BYTES = 2_000_000
 
@@ -40,7 +41,7 @@ def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 
         pending = _topped_up(pending[cut:], blocks)
 
 
-def line_fed(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
+def line_fed(blocks: Iterator[bytes], stray_nuls: int = 0) -> tuple[Iterator[bytes], bool]:
     """A whole text in a form in which the byte \\n ends each line, and whether that is its own. Refuses a binary."""
     start = next(blocks, b"")
     is_own = True
@@ -50,7 +51,7 @@ def line_fed(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
     elif start.startswith(bytes(8)):  # a log that was emptied while its writer kept its place
         start, is_own = next(filter(None, (block.lstrip(b"\0") for block in chain([start], blocks))), b"\0"), False
         start += next(blocks, b"")
-    if start.find(b"\0", 0, HEAD_BYTES) >= 0:
+    if start.find(b"\0", 0, HEAD_BYTES) >= 0 and start.count(b"\0", 0, HEAD_BYTES) > stray_nuls:
         raise UnreadableError("binary")
     start = _topped_up(start, blocks)
     if b"\n" not in start and b"\r" in start:

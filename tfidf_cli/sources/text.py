@@ -1,18 +1,9 @@
 """Decode bytes, and clean text into the form that is indexed."""
 
 import codecs
-import re
 
 from tfidf_cli.errors import InputError
-from tfidf_cli.sources.base64_runs import without_base64
-
-_ODD_CHARACTERS = [(odd.encode(), b"") for odd in "\ufeff\xad"] + [(odd.encode(), b" ") for odd in "\xa0\u2007\u202f"]
-_TERMINAL_ESCAPE = (
-    rb"\x1b(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor movement
-    rb"|\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # window titles and links
-    rb"|[ -/]*[0-~])?"
-)
-_NUL, _RETURN, _ESCAPE = b"\0\r\x1b"  # looking for a number in bytes is the quickest search that Python has
+from tfidf_cli.sources.cleaning import clean_utf8
 
 HEAD_BYTES = 8000  # git's rule: a NUL this near the start marks a binary
 _MARKS = {
@@ -37,7 +28,7 @@ def wide_codec(data: bytes) -> str | None:
     if head.startswith((*_MARKS,)):
         return next(codec for mark, codec in _MARKS.items() if head.startswith(mark))
     # Text in UTF-16 has NULs, but never three in a row, as nearly every binary has.
-    if _NUL in head and b"\0\0\0" not in head and (codec := _detect(head)).startswith("utf-16"):
+    if b"\0" in head and b"\0\0\0" not in head and (codec := _detect(head)).startswith("utf-16"):
         return codec
     return None
 
@@ -89,22 +80,3 @@ def read_text(path: str) -> str:
 def clean_text(text: str) -> bytes:
     """Return the text as clean UTF-8, with a question mark for each lone surrogate."""
     return clean_utf8(text.encode("utf-8", "replace"))
-
-
-def clean_utf8(data: bytes) -> bytes:
-    """Give UTF-8 \\n line ends, and no byte-order mark, NUL, soft hyphen, terminal escape or long base64.
-
-    No-break spaces become plain ones, and every word stays on its line. A carriage return ends a line only in a text
-    that has no line feed. Text that is clean already is not copied.
-    """
-    if _RETURN in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b" " if b"\n" in data else b"\n")
-    if _ESCAPE in data:
-        data = re.sub(_TERMINAL_ESCAPE, b"", data)
-    if _NUL in data:
-        data = data.replace(b"\0", b" ")
-    if not data.isascii():
-        for odd, plain in _ODD_CHARACTERS:
-            if odd[-1] in data and odd[0] in data:
-                data = data.replace(odd, plain)
-    return without_base64(data)

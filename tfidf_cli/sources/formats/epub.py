@@ -45,6 +45,8 @@ def read(source: Source) -> Iterator[Piece]:
 
 def _passages(package: "Package", chapters: list[str]) -> Iterator[Passage]:
     for name in dict.fromkeys(chapters):
+        if name.lower().endswith((".jpg", ".jpeg", ".png", ".gif", ".webp")):  # comics list their pictures as pages
+            continue
         markup = re.sub(_PARAGRAPH_BREAK, "\n\n", decode(package.read(name))).encode()
         # A chapter's <title> is not on its pages, and mostly repeats the book's.
         for piece in html.read(Source(iter([markup])), with_title=False):

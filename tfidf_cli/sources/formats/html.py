@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from tfidf_cli.document import Heading, Piece
+from tfidf_cli.sources.cleaning import without_base64
 from tfidf_cli.sources.html_tags import KINDS, strip_tags
 from tfidf_cli.sources.layout import one_line, properties
 from tfidf_cli.sources.markup.rewriting import LOOSE_ENTITIES, rewrite
 from tfidf_cli.sources.plain import piece_end, plain_pieces
 from tfidf_cli.sources.streams import Source, refuse_oversized
-from tfidf_cli.sources.text import clean_utf8
 
 SUFFIXES = dict.fromkeys(("html", "htm", "xhtml", "shtml"), "page")
 IN_PROCESS = True  # it makes one pass and builds nothing
@@ -30,7 +30,7 @@ def read(source: Source, with_title: bool = True) -> Iterator[Piece]:
         if is_first and (b"uthor" in head or b"reator" in head):
             authors = [rewrite(name, [LOOSE_ENTITIES]).decode() for _, name in re.findall(_AUTHOR, head)]
         marked = marked if with_title else re.sub(rb"\0%c[^\0]*" % _TITLE, b"", marked)
-        text, headings = _unmarked(rewrite(marked, [LOOSE_ENTITIES]))
+        text, headings = _unmarked(without_base64(rewrite(marked, [LOOSE_ENTITIES])))
         title = title or next((heading.title for heading in headings if heading.level == _TITLE), "")
         start = 0
         while start < len(text):
@@ -64,12 +64,12 @@ def _stripped(source: Source) -> Iterator[tuple[bytes, bytes]]:
 
 def _unmarked(marked: bytes) -> tuple[bytes, list[Heading]]:
     first, *others = marked.split(b"\0")
-    parts, headings = [clean_utf8(first)], []
-    size = len(parts[0])
+    parts, headings = [first], []
+    size = len(first)
     for part in others:
-        level, text = part[0], clean_utf8(part[1:])
+        level, text = part[0], part[1:]
         if level <= _TITLE:
-            words = re.sub("⟨.*", "", text.lstrip()[:_LONGEST_HEADING].decode(errors="ignore"))
+            words = text.lstrip()[:_LONGEST_HEADING].decode(errors="ignore").partition(" ⟨")[0]
             if words := one_line(words).rstrip(_PERMALINK_SIGNS if level < _TITLE else ""):
                 headings.append(Heading(size + len(text) - len(text.lstrip()), level, words))
         parts.append(text)

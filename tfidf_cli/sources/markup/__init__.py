@@ -35,7 +35,7 @@ _WIKI: list[Rule] = [
 ]
 _WIKI_CODE = rb"<(pre|nowiki|source|syntaxhighlight)\b(?s:.*?)(?:</\1|\Z)"
 _REST: list[Rule] = [
-    (b">`_", rb"`(?<![\w`]`)([^`<>]*[^`<> ]) *<([^`<>\n]++)>`__?", rb"\1" + aside(rb"\2")),
+    (b">`_", rb"`(?<![\w`]`)([^`<>]++)<([^`<>\n]++)>`__?", lambda link: link[1].rstrip(b" ") + aside(link[2])),
     PERCENT_ESCAPES,
 ]
 _ASCIIDOC: list[Rule] = [
@@ -62,7 +62,7 @@ _SUBTITLES: list[Rule] = [
     (b"-->", rb"(?m)^(?:\d++ *+(\n))?[\d:.,]++ *+--> *+[\d:.,]++[^\n]*+", rb"\1"),
     (b",", rb"(?m)^(?:[\d:.]++,[\d:.]++$|Dialogue:(?:[^,\n]*+,){9})", b""),
     (b"\\", rb"\{\\[^{}\n]*+\}|\\[Nnh]", lambda match: b"" if match[0].startswith(b"{") else b" "),
-    (b"<", rb"<(?:v(?:\.\S++)? ([^<>\n]*+)|/?(?:[cv](?:\.[\w.-]++)?|[\d:.]++))>", aside(rb"\1")),
+    (b"<", rb"<(?:v(?:\.[\w.-]++)? ([^<>\n]*+)|/?(?:[cv](?:\.[\w.-]++)?|[\d:.]++))>", aside(rb"\1")),
     *INLINE_HTML,
     ENTITIES,
 ]

@@ -17,12 +17,13 @@ _CODE = (
     rb"`(?<![\\`]`)(?:[^`\n]++|\n(?![ \t]*[\n`])){1,9}+`(?!`)"
     rb"|`(?<!``)`(?!`)[^\n]{1,1000}?``"
     rb"|`(?<!``)(``++)(?:[^`\n]++`\1|(?s:.*?)(?:\n[ \t>]*+`\1`*+|\Z))"
-    rb"|\n(?:[ \t>]*+(~{3,}+)(?s:.*?)(?:\n[ \t>]*+\2|\Z)"
+    rb"|\n(?=[\s>~#])(?:[ \t>]*+(~{3,}+)(?s:.*?)(?:\n[ \t>]*+\2|\Z)"
     # A heading keeps its links, since an aside would become part of its name.
     rb"|#{1,6} [^\n\[<]*+[\[<][^\n]*+"
     # What is indented is code, unless it belongs to a list; there a paragraph starts with a capital or a mark.
     rb"|(?:\n(?: {4}|\t)(?![ \t]*+(?:[-*+>\[!`~]|\d+[.)] |[A-Z][a-z]* ))[^\n]*+(?:\n(?: {4}|\t)[^\n]*+)*+))"
 )
+_LETTERS = bytes([*range(65, 91), *range(97, 123), *range(0x80, 0xF5)])
 _LABEL = rb"((?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,1000}+)"
 _TARGET = rb"\(((?:[^()\n]|\([^()\n]{0,200}+\)){0,4000}+)\)"
 _TAG = (
@@ -33,8 +34,8 @@ _TAG = (
 
 def _emphasis(match: Match) -> bytes:
     """Drop the marks where they split a word."""
-    before = re.search(LETTER + rb"*\Z", match.string[max(0, match.start() - 40) : match.start()])
-    head, tail = before[0] if before else b"", match[3]
+    before = match.string[max(0, match.start() - 40) : match.start()]
+    head, tail = before[len(before.rstrip(_LETTERS)) :], match[3]
     if not (head or tail):
         return match[0]
     # With one star on each side, this may as well be a product, so its factors stay searchable.

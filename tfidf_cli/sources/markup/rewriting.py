@@ -28,7 +28,7 @@ def rewrite(text: bytes, rules: Iterable[Rule], code: bytes = b"") -> bytes:
 
     text = re.sub(code, hide, text) if code else text
     for needle, pattern, replacement in rules:
-        if needle in text:
+        if needle[:1] in text and needle in text:  # one byte is found many times faster than two
             text = re.sub(pattern, replacement, text)
     if kept:
         text = b"".join([part for pair in zip(text.split(CODE), [*kept, b""], strict=True) for part in pair])
@@ -85,9 +85,10 @@ def _unicode(match: Match) -> bytes:
 
 
 def _tag(match: Match) -> bytes:
-    """Keep the values of a tag's attributes, and its line ends."""
-    values = re.sub(rb"""[\w:-]++=|["']|/$""", b" ", match[2])
-    return (b" " if match[1].lower() in (b"br", b"img", b"sup") else b"") + (aside(values) if values else b"")
+    """Set a tag aside, since `<data>` may be a placeholder, or drop it if it only ends an element or sets a style."""
+    tag = match[0][1:-1].removesuffix(b"/")
+    space = b" " if match[1].lower() in (b"br", b"img", b"sup") else b""
+    return space if re.fullmatch(rb"(?:/\w+|\w\w?|strong|su[bp]) ?", tag) else space + aside(tag)
 
 
 # Browsers take some entities without their semicolon; elsewhere `&copy=1` is part of an address.
@@ -111,5 +112,5 @@ INLINE_ELEMENTS = (
 ).split()
 INLINE_HTML: list[Rule] = [
     (b"<r", rb"<rp>[^<\n\xfd]{0,9}</rp>|<rt\b[^<>\n\xfd]*+>([^<]*+)(?:</rt>)?", aside(rb"\1")),
-    (b"<", rb"</?((?i:%b|br|img|sup))((?:\s[^<>]*+)?/?)>" % b"|".join(INLINE_ELEMENTS), _tag),
+    (b"<", rb"</?((?i:%b|br|img|sup))(?:\s[^<>]*+)?/?>" % b"|".join(INLINE_ELEMENTS), _tag),
 ]

@@ -5,6 +5,7 @@ The csv module would let one stray quote swallow the rows after it, and could no
 """
 
 import re
+from collections.abc import Iterator
 
 from tfidf_cli.sources.records.record import ID_KEYS, TEXT_KEYS, NoRecordsError, Parsed, Record, record_or_reason
 
@@ -30,9 +31,9 @@ def refuse_other_header(head: bytes) -> None:
 
 
 def records_end(data: bytes, header: bytes) -> int:
-    if not header or b'"' not in data:
+    if (b'"' if header else b'\t"') not in data:
         return data.rfind(b"\n") + 1
-    rows = re.match(rb"(?:%b\n)*+" % _row(header[:1], rb"|\Z"), data)
+    rows = re.match(rb"(?:%b\n)*+" % _row(header[:1] or b"\t", rb"|\Z"), data)
     return rows.end() if rows else 0
 
 
@@ -43,9 +44,7 @@ def parse(first_line: int, data: bytes, header: bytes) -> Parsed:
         return
     delimiter, (header_line, heading) = header[:1], header[1:].split(b" ", 1)
     names = _names(heading, delimiter)
-    next_line = first_line
-    for row in re.findall(rb"(%b)\n?" % _row(delimiter), data):
-        line, next_line = next_line, next_line + 1 + row.count(b"\n")
+    for line, row in _rows(first_line, data, delimiter):
         cells = _cells(row, delimiter)
         if not any(cells) or (len(row) < 2 * len(heading) and _names(row, delimiter) == names):
             continue
@@ -59,15 +58,21 @@ def parse(first_line: int, data: bytes, header: bytes) -> Parsed:
 
 
 def _pairs(first_line: int, data: bytes) -> Parsed:
-    for number, line in enumerate(data.decode().split("\n"), first_line):
-        key, tab, text = line.partition("\t")
-        if not line.strip():
+    for number, row in _rows(first_line, data, b"\t"):
+        key, tab, text = row.decode().partition("\t")
+        if not row.strip():
             continue
         if not tab:
             yield number, f"it is not JSON or id<TAB>text, and no header names {_NEEDS}"
         else:
             key = _unquoted(key).lstrip("\ufeff")
             yield number, Record(key, "", _unquoted(text)) if key else "the id is empty"
+
+
+def _rows(line: int, data: bytes, delimiter: bytes) -> Iterator[tuple[int, bytes]]:
+    for row in re.findall(rb"(%b)\n?" % _row(delimiter), data) if b'"' in data else data.split(b"\n"):
+        yield line, row
+        line += 1 + row.count(b"\n")
 
 
 def _cell(delimiter: bytes, other_end: bytes = b"") -> bytes:
