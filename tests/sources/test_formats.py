@@ -370,5 +370,8 @@ def test_epub_chapters_are_read_in_order_however_loose_their_markup(read):
         "O/a.xhtml": "<title/><h2>Part\n <i>two</i></h2><dl><dt>term<dd>sense",
     }
     (piece,) = read("a.epub", zipped(parts))
-    assert (words(piece), outline(piece)) == ("One AT&T naïve Part two term sense", [(1, "One"), (2, "Part two")])
+    assert (words(piece), outline(piece)) == (
+        "Salt & sea One AT&T naïve Part two term sense",
+        [(1, "One"), (2, "Part two")],
+    )
     assert piece.fields == {"title": ("Salt & sea",), "author": ("Ada",)}

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from tfidf_cli.document import Piece
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 SUFFIXES = {"epub": "page"}
 
+_LISTING_OR_LINE_END = r"(?is)(<pre[\s>].*?(?:</pre>|\Z))|[\r\n]\s*"
 _PARAGRAPH_BREAK = r"(?i)(?=<(?:p|div|h[1-6]|li|tr|dt|blockquote|pre)[\s>])|(?<=</h[1-6]>)"
 
 
@@ -40,16 +42,18 @@ def read(source: Source) -> Iterator[Piece]:
         chapters += sorted(name for name in package.sizes if name.lower().endswith(("html", "htm")))
     if not chapters:
         raise UnreadableError("damaged: no chapters")
-    return lay_out(_passages(package, chapters), *package.properties(contents))
+    title, fields = package.properties(contents)
+    return lay_out(chain([Passage(title)], _passages(package, chapters)), title, fields)
 
 
 def _passages(package: "Package", chapters: list[str]) -> Iterator[Passage]:
     for name in dict.fromkeys(chapters):
         if name.lower().endswith((".jpg", ".jpeg", ".png", ".gif", ".webp")):  # comics list their pictures as pages
             continue
-        markup = re.sub(_PARAGRAPH_BREAK, "\n\n", decode(package.read(name))).encode()
+        markup = re.sub(_LISTING_OR_LINE_END, lambda found: found[1] or " ", decode(package.read(name)))
+        markup = re.sub(_PARAGRAPH_BREAK, "\n\n", markup)
         # A chapter's <title> is not on its pages, and mostly repeats the book's.
-        for piece in html.read(Source(iter([markup])), with_title=False):
+        for piece in html.read(Source(iter([markup.encode()])), with_title=False):
             levels = {offset: level for offset, level, _ in piece.headings}
             for paragraph in re.finditer(rb"\S(?:[^\n]++|\n(?!\n))*+", piece.text):
                 yield Passage(paragraph[0].decode(), levels.get(paragraph.start(), 0))
