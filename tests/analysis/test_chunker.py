@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfidf_cli.analysis.chunker import MAX_TRAIL, MIN_BYTE_CAP, Chunk, cut, definitions
+from tfidf_cli.analysis.chunker import MAX_TRAIL, Chunk, cut, definitions
 from tfidf_cli.analysis.scopes import heading_at
+from tfidf_cli.analysis.structure import MIN_BYTE_CAP
 from tfidf_cli.document import Heading, Piece
 
 pytestmark = pytest.mark.loops
@@ -47,7 +48,7 @@ def test_chunks_tile_any_text_within_their_limits(text, name, size):
         assert chunk.line == 7 + text.encode().count(b"\n", 0, chunk.start)
         assert len(body.encode()) <= max(12 * size, MIN_BYTE_CAP)
         assert len(body.split()) <= size + size // 4
-    defined = [found for chunk, _ in chunks for found in chunk.defines.split()]
+    defined = [found for chunk, _ in chunks for found in chunk.defines.split() if b"." not in found]
     assert defined == [found for _, found in definitions(text.encode(), name)]
 
 

@@ -1,8 +1,15 @@
 """The names that each syntax defines, and those that it only mentions."""
+# ruff: noqa: E501 (a case is one line)
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from tfidf_cli.analysis.chunker import definitions
+from tfidf_cli.analysis.chunker import cut, definitions
+from tfidf_cli.analysis.syntax import TYPE_ALIASES, TYPES
+from tfidf_cli.document import Piece
+
+pytestmark = pytest.mark.loops
 
 C = """\
 #include <linux/fs.h>
@@ -199,3 +206,53 @@ def test_definitions_are_found_at_their_offsets_and_uses_are_not(name, text, exp
 
 def test_a_name_that_is_too_long_is_never_cut_inside_a_character():
     assert definitions(("func " + "é" * 64 + "語" * 20 + "() {}").encode(), "a.go") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.py", "class A:\n  LIMIT = 1\n  size: int\n  def f(s):\n    x = 1\n    Y = 2", "A LIMIT A.LIMIT A.size f A.f"),
+        ("a.c", "struct s {\n\tint (*go)(int);\n};\nenum {\n\tON,\n};\nint f(int);", "s s.go ON"),
+        ("a.cc", "class A {\n public:\n  void f();\n};\nvoid n::A::f() {\n  int x = 1;\n}", "A A.f f A.f"),
+        ("a.m", "@implementation A\n- (void)run:(int)n {\n}\n@end", "A run"),
+        ("a.js", "A.prototype.f = function () {};\nexports.g = (x) => x;\nexports.N = 1;", "f A.f g N"),
+        ("a.js", "const o = {\n  f(x) {\n    const y = 1;\n  },\n  g: function () {\n    go();\n  },\n};", "o f o.f g o.g"),
+        ("a.ts", "interface A {\n  size?: number;\n}\nexport const f = async (x: T): R => {};", "A A.size f"),
+        ("a.go", "package p\nfunc (s *S[T]) F() {\n\tvar x int\n}\nvar (\n\terrBad = 1\n)\ntype S int", "F S.F errBad S p.S"),
+        ("a.rs", "impl<T> Show for m::A<T>\nwhere\n    T: B,\n{\n    fn f() {\n        let x = 1;\n    }\n}", "f A.f"),
+        ("A.java", "interface A {\n  int f(int x);\n}\nenum E {\n  ON,\n}", "A A.f E ON E.ON"),
+        ("A.cs", "class A\n{\n  public int Size { get; }\n}", "A Size A.Size"),
+        ("a.kt", "object A {\n  fun f() {\n    val x = 1\n  }\n}\nfun B.g() = 1", "A f A.f g B.g"),
+        ("a.scala", "case class A(n: Int) {\n  override def f: Int = n\n}", "A f A.f"),
+        ("a.swift", "extension A {\n  public static func f<T>(_ x: T) {\n    let y = 1\n  }\n}", "f A.f"),
+        ("a.dart", "class A {\n  Future<void> f(int x) async {\n    var y = 1;\n  }\n}", "A f A.f"),
+        ("a.rb", "class A\n  class << self\n    def ok?\n      x = 1\n    end\n  end\nend", "A ok? A.ok?"),
+        ("a.php", "<?php\nfinal class A\n{\n  public static function f()\n  {\n    $x = 1;\n  }\n}", "A f A.f"),
+        ("a.pm", "package N::A;\nsub f {\n  my $x;\n}\n=head1 X\nsub quoted {\n=cut", "f A.f"),
+        ("a.lua", "function M:f()\n  local x = 1\nend\nlocal g = function() end\n--[[\nfunction no()\n]]", "f M.f g"),
+        ("a.ex", "defmodule A do\n  def ok?(x) do\n    y = 1\n  end\nend", "A ok? A.ok?"),
+        ("a.erl", "-module(m).\nf(X) when X > 0 ->\n    g(X).", "f m.f"),
+        ("a.hs", "import X (y)\ndata T = T\nf :: T -> T", "T f"),
+        ("a.ml", "module M = struct\n  let rec f x =\n    let y = 1 in y\nend", "M f M.f"),
+        ("a.zig", "pub const A = struct {\n    pub fn f() void {\n        const x = 1;\n    }\n};", "A f A.f"),
+        ("a.R", "print.a <- function(x) {\n  y <- 1\n}", "print.a"),
+        ("a.jl", "struct A\nend\nfunction push!(a)\n    x = 1\nend\ng(x) = x", "A push! g"),
+        ("a.sql", "CREATE TABLE IF NOT EXISTS s.t (\n  id int\n);\nSELECT 1;", "t s.t"),
+        ("a.el", "(defun do-it (x)\n  (let ((y 1))))\n(do-it 1)", "do-it"),
+        ("a.proto", "message A {\n  repeated int32 ids = 1;\n}\nservice S {\n  rpc Get(A) returns (A);\n}", "A A.ids S Get S.Get"),
+        ("a.rst", ".. method:: asyncio.Task.cancel()", "cancel Task.cancel"),
+    ],
+)  # fmt: skip
+def test_members_are_also_listed_with_their_owner_and_locals_never(name, text, expected):
+    assert cut(Piece(text.encode()), name, None)[1][0].defines.decode() == expected
+
+
+@settings(max_examples=300, deadline=None)
+@given(
+    st.lists(st.sampled_from([*"\n\n\t {}()\\/*#'\"`=:.<[-é", "def ", "class ", "#define ", "A", "<<A", "enum {"])),
+    st.sampled_from(sorted(TYPE_ALIASES.keys() | TYPES)),
+)
+def test_any_text_in_any_language_defines_only_names_that_it_has(fragments, extension):
+    text = "".join(fragments).encode()
+    for chunk in cut(Piece(text), f"a.{extension}", 3)[1]:
+        assert all(part in text for name in chunk.defines.split() for part in name.split(b"."))

@@ -83,3 +83,21 @@ def test_comments_in_code_and_logs_are_not_headings():
 def test_given_headings_count_like_marked_up_ones():
     piece = Piece(b"Intro\nwords\n# Marked\n", headings=(Heading(0, 2, " Intro\n"), Heading(99, 1, "Past the end")))
     assert [section.title for section in outline(piece, "markdown").sections] == ["Intro", "Marked"]
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "10. ```sh\n    # a\n    ```",
+        "+ ~~~\n  # a\n  ~~~",
+        "- item\n\n  ```\n  # a\n  ```",
+        "- item\n  ```\n  never closed",
+        "text\n\n    ```",
+        "```\n    ```\n# a\n```",
+        "<!--\n# a\n\nb\n===\n-->",
+        "<!-- one line -->",
+        "<pre>\n\n# a\n</pre>",
+    ],
+)
+def test_markdown_fences_and_comments_end_where_commonmark_says(hidden):
+    assert headings(f"{hidden}\n# Real\n", "a.md") == [(1, "Real")]

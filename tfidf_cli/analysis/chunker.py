@@ -13,10 +13,7 @@ from tfidf_cli.analysis.syntax import PROSE, syntax_of
 from tfidf_cli.document import Piece
 
 MAX_TRAIL = 200  # characters
-BYTES_PER_WORD = 12  # caps a chunk whose text has few spaces
-MIN_BYTE_CAP = 640  # leaves room to step around a long word or a hash, however small the size
 
-_WORD_BYTES = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.-")
 _VISIBLE = re.compile(rb"\S")
 
 
@@ -39,8 +36,7 @@ def cut(piece: Piece, name: str, size: int | None) -> tuple[str, list[Chunk]]:
         return piece.title, [Chunk(0, piece.first_line, 0, "", b"")]
     syntax = syntax_of(name)
     grammar = grammar_of(syntax)
-    structure = Structure(text, grammar) if grammar else None
-    counts = structure or Counts(text)
+    counts = Structure(text, grammar) if grammar else Counts(text)
     title, sections = piece.title, [(0, len(text), 0, [(0, "")])]
     if piece.headings or piece.pages or syntax in PROSE:
         headings = outline(piece, syntax)
@@ -51,11 +47,10 @@ def cut(piece: Piece, name: str, size: int | None) -> tuple[str, list[Chunk]]:
 
     chunks = []
     for start, section_end, page, trails in sections:
-        last_word = counts.words_before(section_end)
         while True:
-            end = _chunk_end(text, counts, structure, start, section_end, last_word, size) if size else section_end
+            end = counts.chunk_end(start, section_end, size) if size else section_end
             line = counts.lines_before(start)
-            heading, defines, scopes = structure.describe(start, end) if structure else ("", b"", b"")
+            heading, defines, scopes = counts.describe(start, end)
             if len(trails) > 1 and start <= trails[-1][0]:
                 before = max(bisect_left(trails, (start + 1,)) - 1, 0)
                 within = trails[before : max(bisect_left(trails, (end,)), before + 1)]
@@ -100,50 +95,6 @@ def _trail(titles: list[str]) -> str:
     while len(trail := " > ".join(titles)) > MAX_TRAIL:
         titles = titles[1:]
     return trail
-
-
-def _chunk_end(
-    text: bytes, counts: Counts, structure: Structure | None, start: int, limit: int, last_word: int, size: int
-) -> int:
-    """The best place to end the chunk at `start`, in a section that ends at `limit`, before word `last_word`."""
-    slack = size // 4
-    cap = max(BYTES_PER_WORD * size, MIN_BYTE_CAP)
-    first_word = counts.words_before(start) - (start == 0 and text[:1] > b" ")
-
-    # The cut falls in (low, high], near `target`, and leaves enough behind for a chunk of some worth.
-    low = target = high = limit
-    if last_word - first_word > size + slack:
-        furthest = min(first_word + size + slack, last_word - 1 - slack)
-        low, high = counts.word_start(first_word + (size + 1) // 2) - 1, counts.word_start(furthest)
-        target = counts.word_start(min(first_word + size, furthest))
-    if high - start > cap:
-        high = min(start + cap, limit - cap // 4)
-        low, target = min(low, start + cap // 2), min(target, high)
-    elif high == limit:
-        return limit
-
-    if structure and (definition := structure.boundary(low, high)):
-        return definition
-    for gap in (b"\n\n", b"\n"):
-        found = text.rfind(gap, max(start, low - len(gap) + 1), target)
-        if found >= 0 or (found := text.find(gap, max(start, target - len(gap)), high)) >= 0:
-            return found + len(gap)
-    word = counts.words_before(min(target + 1, len(text))) - 1
-    if word >= 0 and (found := counts.word_start(word)) > low:
-        return found
-    return _unspaced_end(text, low, target)
-
-
-def _unspaced_end(text: bytes, low: int, high: int) -> int:
-    """The last place in (low, high] that follows punctuation, or else lies between two characters."""
-    if kept := text[low:high].rstrip(_WORD_BYTES):
-        return low + len(kept)
-    for stop in ("。".encode(), "，".encode(), "、".encode(), b".", b"-"):
-        if (found := text.rfind(stop, low, high)) >= 0:
-            return found + len(stop)
-    while high > low + 1 and 0x80 <= text[high] < 0xC0:
-        high -= 1
-    return high
 
 
 def definitions(text: bytes, name: str) -> list[tuple[int, bytes]]:

@@ -135,7 +135,7 @@ _LANGUAGES = {
         (?:pub(?:\([\w: ]++\))? )?(?:(?:default|async|unsafe|const(?= (?:fn|unsafe|async|extern)\b)|extern(?: "\w++")?) )*+(?:(?:fn|macro_rules!) <f>|(?:struct|enum|union|trait|type) <t>|mod <t> \{)
         (?:pub(?:\([\w: ]++\))? )?(?:const|static(?: mut| ref)?) <v>:
         (?:unsafe )?impl<generics> (?:[^{\n]{1,200}? for )?&?(?:\w++::)*+<x>
-        (?:pub(?:\([\w: ]++\))? )?<m>(?::[^:]|[,(]| [{=])
+        (?:pub(?:\([\w: ]++\))? )?(?:(?![A-Z])<m>:[^:]|(?=[A-Z])<m>(?:[,(]| [{=]))
     """),
     "ruby": (f"{_HASH} c=begin…=end h<< x/", "", r"""
         (?:(?:private|protected|private_class_method|module_function) )?def (?:self\.|<o>\.)?<f>
@@ -280,11 +280,13 @@ def _compile(rules: list[str], syntax: str) -> Rules:
 
 
 def heredoc_end(text: bytes, start: int) -> int:
-    """Return the end of the here-document that the << at `start` opens, or the end of the << if it opens none."""
-    closed = _heredoc().match(text, start, start + 16384)
-    return closed.end() if closed else start + 2
+    """Return the end of the here-document that the << at `start` opens: 0 if it opens none, -1 if it never closes."""
+    if not (match := _heredoc().match(text, start)):
+        return 0
+    return match.end(2)
 
 
 @cache
 def _heredoc() -> re.Pattern[bytes]:
-    return re.compile(rb"""<<<?[-~]?(?: ?['"\\]|(?=\w)| (?=EO))([A-Za-z_]\w*+).*+(?:\n.*+)*?\n[ \t]*+\1\b(?! \w)""")
+    opener = rb"""<<<?[-~]?(?: ?['"\\]|(?=\w)| (?=EO))([A-Za-z_]\w*+)"""
+    return re.compile(opener + rb".*+(?:\n(?![ \t]*+\1\b(?! \w)).*+)*+(\n[ \t]*+\1)?")

@@ -10,16 +10,18 @@ from tfidf_cli.document import Piece
 MAX_TITLE = 120  # characters
 _MAX_LINE = 400  # bytes; a longer line is prose, whatever marks it has
 _MAX_BLOCK = 8192  # bytes in which front matter or a listing must close
+_MAX_ITEM = 2048  # bytes above a fence in which its list item must start
 
 # Compiled on first use. Those that scan open with a literal line end, which the search skips to quickly.
 _compiled = cache(re.compile)
 _FRONT_MATTER = rb"(---|\+\+\+)[ \t]*\n(?=[\w\"'#-])((?:[^\n]*+\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 _FRONT_TITLE = rb"(?mi)^title[ \t]*[:=][ \t]*(?:[>|][+-]?\n[ \t]+)?([^\n]*)"
 _MARKDOWN_MARK = (
-    rb"\n(?:[ \t]{0,12}+(?:[-*] |\d\. )?(?P<fence>`{3,}+(?![^\n`]*+`)|~{3,}+)"
-    rb"| {0,3}+(?:(?P<hashes>#{1,6}+)[ \t](?P<title>[^\n]*+)|(?P<rule>={2,}+|-{2,}+)[ \t]*+(?![^\n])))"
+    rb"\n(?:(?P<margin>[ \t]{0,24}+(?:(?:[-*+]|\d{1,9}[.)])[ \t]{1,4}+)*+)(?P<fence>`{3,}+(?![^\n`]*+`)|~{3,}+)"
+    rb"| {0,3}+(?:<(?P<raw>!--|(?i:pre|script|style|textarea)(?![^\s>]))"
+    rb"|(?P<hashes>#{1,6}+)[ \t](?P<title>[^\n]*+)|(?P<rule>={2,}+|-{2,}+)[ \t]*+(?![^\n])))"
 )
-_MARKDOWN_FENCE_END = rb"\n[ \t]*+(`{3,}+|~{3,}+)[ \t]*+(?![^\n])"
+_MARKDOWN_ITEM = rb"[ \t]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]{1,4}+)++"
 _MARKDOWN_INLINE = rb"!?\[([^\[\]]*+)\]\([^()]*+\)|\{#[^{}]*+\}|</?(?:a|span|img|code|br)\b[^<>]*+>|\*\*|`"
 _TEXT_MARK = (
     rb"\n(?:(?P<rule>(?P<char>[-=~^\"'`#*+_.])(?P=char){2,}+)[ \t]*+(?![^\n])|(?P<signs>={1,6}+) (?P<title>[^\n]++))"
@@ -73,8 +75,12 @@ def _markdown_sections(text: bytes, position: int) -> Iterator[Section]:
     while mark := _compiled(_MARKDOWN_MARK).search(padded, position):
         position = mark.end()
         if mark["fence"]:
-            ends = _compiled(_MARKDOWN_FENCE_END).finditer(padded, position)
-            floor = position = next((end.end() for end in ends if end[1].startswith(mark["fence"])), len(padded))
+            floor = position = _fence_end(padded, mark)
+            continue
+        if mark["raw"]:
+            closer = rb"-->" if mark["raw"] == b"!--" else rb"(?i)</(?:pre|script|style|textarea)>"
+            end = _compiled(closer + rb"[^\n]*").search(padded, mark.start())
+            floor = position = end.end() if end else len(padded)
             continue
         if mark["hashes"]:
             start, level, title = mark.start(), len(mark["hashes"]), mark["title"][:_MAX_LINE].strip()
@@ -88,6 +94,34 @@ def _markdown_sections(text: bytes, position: int) -> Iterator[Section]:
                 continue
         floor = position
         yield Section(start, position - 1, level, _tidy(_compiled(_MARKDOWN_INLINE).sub(rb"\1", title)))
+
+
+def _fence_end(text: bytes, mark: re.Match[bytes]) -> int:
+    """Return where a fenced block ends: at its closing fence, or with the list item that holds it."""
+    margin = len(mark["margin"].expandtabs(4))
+    content = margin if mark["margin"].strip() else _item_indent(text, mark.start(), margin)
+    if margin > content + 3:  # indented code, not a fence
+        return mark.end()
+    for line in _compiled(rb"\n([ \t]*+)(\S[^\n]*+)" if content else rb"\n( *+)([`~][^\n]*+)").finditer(
+        text, mark.end()
+    ):
+        indent, rest = len(line[1].expandtabs(4)), line[2].rstrip()
+        if indent <= content + 3 and rest.startswith(mark["fence"]) and not rest.strip(rest[:1]):
+            return line.end()
+        if indent < content:
+            return line.start()
+    return len(text)
+
+
+def _item_indent(text: bytes, end: int, indent: int) -> int:
+    """Return the indent of the content of the list item that holds an indented line, or 0 if it is in none."""
+    for line in reversed(text[max(end - _MAX_ITEM, 0) : end].split(b"\n") if indent else []):
+        line = line.expandtabs(4)
+        if (item := _compiled(_MARKDOWN_ITEM).match(line)) and item.end() <= indent:
+            return item.end()
+        if line[:1].strip():
+            break
+    return 0
 
 
 def _underlined_sections(text: bytes, syntax: str) -> Iterator[Section]:

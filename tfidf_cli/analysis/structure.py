@@ -6,12 +6,16 @@ A definition lasts until the next line of code that is indented no deeper, which
 from tfidf_cli.analysis import definitions, scopes
 from tfidf_cli.analysis.definitions import Grammar, Rules
 
+BYTES_PER_WORD = 12  # caps a chunk whose text has few spaces
+MIN_BYTE_CAP = 640  # leaves room to step around a long word or a hash, however small the size
 BLOCK = 64  # bytes for each running count
 MAX_SIGNATURE = 4000  # bytes that a pattern may look at
+MAX_FALSE_HEREDOCS = 16  # each that never closes costs a search of the rest of the text
 TAB, NEWLINE, SPACE, HASH, COLON, DOT, EQUALS, OPEN, CLOSE, BACKSLASH = b"\t\n #:.={}\\"
 DEF_START, FUN_START = int.from_bytes(b"def", "little"), int.from_bytes(b"fun", "little")
 # The kinds of line. One that is CONTINUED starts within a string, or after a backslash.
 BLANK, CODE, COMMENT, CONTINUED, DIRECTIVE = range(5)
+_WORD_BYTES = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) in "_.-")
 
 # These are bound here so that the compiled loops read them as C integers.
 FUNCTION, TYPE, VALUE, MEMBER, EXTENSION, PACKAGE, TERM, OWNER = definitions.KINDS
@@ -31,11 +35,23 @@ def _is_one_of(byte: int, choices: bytes) -> bool:
     return False
 
 
+def _unspaced_end(text: bytes, low: int, high: int) -> int:
+    """The last place in (low, high] that follows punctuation, or else lies between two characters."""
+    if kept := text[low:high].rstrip(_WORD_BYTES):
+        return low + len(kept)
+    for stop in ("。".encode(), "，".encode(), "、".encode(), b".", b"-"):
+        if (found := text.rfind(stop, low, high)) >= 0:
+            return found + len(stop)
+    while high > low + 1 and 0x80 <= text[high] < 0xC0:
+        high -= 1
+    return high
+
+
 class Counts:
-    """Running counts of a text's words and line ends. A word is counted at the white space just before it."""
+    """A text that is cut by running counts of its words and lines. A word is counted at the white space just before it."""
 
     def __init__(self, text: bytes) -> None:
-        self.text, self.size = memoryview(text), len(text)
+        self.source, self.text, self.size = text, memoryview(text), len(text)
         self.blocks = (self.size - 1) // BLOCK + 1 if self.size else 1
         self.sums = memoryview(bytearray(8 * self.blocks)).cast("i")  # the words, then the line ends, before each block
         self._count()
@@ -80,16 +96,57 @@ class Counts:
                 return i + 1
         return self.size
 
+    def chunk_end(self, start: int, limit: int, size: int) -> int:
+        """Return the best place to end a chunk of about `size` words, in a section that ends at `limit`."""
+        slack, cap = size // 4, max(BYTES_PER_WORD * size, MIN_BYTE_CAP)
+        mid_word = start < self.size and self.text[start] > SPACE and (start == 0 or self.text[start - 1] > SPACE)
+        first_word = self.words_before(start) - mid_word
+        last_word = self.words_before(limit)
+
+        # The cut falls in (low, high], near `target`, and leaves enough behind for a chunk of some worth.
+        low = target = high = limit
+        if last_word - first_word > size + slack:
+            furthest = min(first_word + size + slack, last_word - 1 - slack)
+            low, high = self.word_start(first_word + (size + 1) // 2) - 1, self.word_start(furthest)
+            target = self.word_start(min(first_word + size, furthest))
+        if high - start > cap:
+            high = min(start + cap, limit - cap // 4)
+            low, target = min(low, start + cap // 2), min(target, high)
+        elif high == limit:
+            return limit
+
+        found = self.boundary(low, high)
+        if found:
+            return found
+        for gap in (b"\n\n", b"\n"):
+            found = self.source.rfind(gap, max(start, low - len(gap) + 1), target)
+            if found < 0:
+                found = self.source.find(gap, max(start, target - len(gap)), high)
+            if found >= 0:
+                return found + len(gap)
+        word = self.words_before(min(target + 1, self.size)) - 1
+        if word >= 0 and self.word_start(word) > low:
+            return self.word_start(word)
+        return _unspaced_end(self.source, low, target)
+
+    def boundary(self, low: int, high: int) -> int:
+        """Return 0, since text with no grammar has no definition to cut at."""
+        return 0
+
+    def describe(self, start: int, end: int) -> tuple[str, bytes, bytes]:
+        return "", b"", b""
+
 
 class Structure(Counts):
     """A text's lines and definitions. Lines count from 1, and line 0 stands for the file around them all."""
 
     def __init__(self, text: bytes, grammar: Grammar) -> None:
         Counts.__init__(self, text)
-        self.source, self.grammar = text, grammar
+        self.grammar = grammar
         self.rows, self.tokens, self.openers = grammar.rows, grammar.tokens, grammar.openers
         self.is_flat, self.has_directives = grammar.is_flat, grammar.has_directives
         self.count = self.lines_before(self.size) + 1
+        self.false_heredocs = 0
         self._allocate()
         self._split_lines()
         if grammar.is_prose:
@@ -108,7 +165,8 @@ class Structure(Counts):
         self.parents = table[6 * room : 7 * room]  # the line of the definition around it
         self.body_indents = table[7 * room : 8 * room]  # the least indent within it
         self.names = table[8 * room :]  # four offsets a line: the start and end of its name, then of its owner
-        self.label, self.label_size = memoryview(bytearray(512)), 0
+        self.label, self.label_size = bytearray(512), 0  # of the record's last entry
+        self.output, self.written = bytearray(1024), 0
 
     def boundary(self, low: int, high: int) -> int:
         """Return the last start of a definition in (low, high], an unindented one if possible, or 0 if none is."""
@@ -130,22 +188,25 @@ class Structure(Counts):
             line += 1
         heading = self.headings[line]
         title = self.source[self.names[4 * heading] : self.names[4 * heading + 1]].decode("utf-8", "ignore")
-        names, record = bytearray(), bytearray()
         recorded, self.label_size = first, 0
         for line in range(first, last + 1):
-            kind, flags, subject = self.defined[line], 0, self.headings[line]
+            flags, subject = 0, self.headings[line]
             if subject != heading and self.kinds[line] != BLANK:
                 flags, heading = HEADS, subject
-            if kind and kind != EXTENSION and kind != PACKAGE and start <= self.names[4 * line] < end:
+            if self._defines_within(line, start, end):
                 flags, subject = flags | DEFINES, line
-                self._list_names(names, line)
             if flags:
                 while line - recorded > MAX_STEP:
-                    self._record(record, MAX_STEP, 0, 0)
+                    self._record(MAX_STEP, 0, 0)
                     recorded += MAX_STEP
-                self._record(record, line - recorded, flags, subject)
+                self._record(line - recorded, flags, subject)
                 recorded = line
-        return title, bytes(names).rstrip(), bytes(record)
+        record = self._take()
+        for line in range(first, last + 1):
+            if self._defines_within(line, start, end):
+                self._list_names(line)
+        self.written = max(self.written - 1, 0)  # the last space
+        return title, self._take(), record
 
     def plain_names(self) -> list[tuple[int, bytes]]:
         """Return the offset and name of each definition that is listed under its plain name."""
@@ -155,36 +216,52 @@ class Structure(Counts):
                 found.append((self.names[4 * line], self.source[self.names[4 * line] : self.names[4 * line + 1]]))
         return found
 
-    def _list_names(self, names: bytearray, line: int) -> None:
-        """Append a definition's names. A field or a declared method has only its qualified one."""
+    def _defines_within(self, line: int, start: int, end: int) -> bool:
+        kind = self.defined[line]
+        return kind != 0 and kind != EXTENSION and kind != PACKAGE and start <= self.names[4 * line] < end
+
+    def _list_names(self, line: int) -> None:
+        """Write a definition's names. A field or a declared method has only its qualified one."""
         at = 4 * line
         if self.defined[line] != MEMBER:
-            self._copy(names, self.names[at], self.names[at + 1], SPACE)
+            self._copy(self.names[at], self.names[at + 1], SPACE)
         if self.names[at + 3]:
-            self._copy(names, self.names[at + 2], self.names[at + 3], DOT)
-            self._copy(names, self.names[at], self.names[at + 1], SPACE)
+            self._copy(self.names[at + 2], self.names[at + 3], DOT)
+            self._copy(self.names[at], self.names[at + 1], SPACE)
 
-    def _copy(self, target: bytearray, start: int, end: int, ending: int) -> None:
-        target += self.source[start:end]
-        target.append(ending)
+    def _copy(self, start: int, end: int, ending: int) -> None:
+        for i in range(start, end):
+            self._write(self.text[i])
+        self._write(ending)
 
-    def _record(self, record: bytearray, step: int, flags: int, line: int) -> None:
-        """Append an entry, in the form that `scopes` reads, whose label is that of the definition on `line`."""
+    def _write(self, byte: int) -> None:
+        if self.written == len(self.output):
+            self.output = self.output * 2
+        self.output[self.written] = byte
+        self.written += 1
+
+    def _take(self) -> bytes:
+        size, self.written = self.written, 0
+        return bytes(self.output[:size]) if size else b""
+
+    def _record(self, step: int, flags: int, line: int) -> None:
+        """Write an entry, in the form that `scopes` reads, whose label is that of the definition on `line`."""
         start, owner = self.names[4 * line], self.names[4 * line + 2]
         length = size = self.names[4 * line + 1] - start
         if flags & DEFINES and self.names[4 * line + 3]:
             size += 1 + self.names[4 * line + 3] - owner
         shared = 0
+        size = min(size, len(self.label))
         for i in range(size):
             byte = self.text[start + i] if i < length else SPACE if i == length else self.text[owner + i - length - 1]
             shared += shared == i and i < self.label_size and i < MAX_SHARED and self.label[i] == byte
             self.label[i] = byte
         self.label_size = size
-        record.append(step)
-        record.append(flags | shared)
+        self._write(step)
+        self._write(flags | shared)
         for i in range(shared, size):
-            record.append(self.label[i])
-        record.append(NEWLINE)
+            self._write(self.label[i])
+        self._write(NEWLINE)
 
     def _byte(self, offset: int) -> int:
         return self.text[offset] if 0 <= offset < self.size else NEWLINE
@@ -226,6 +303,8 @@ class Structure(Counts):
                         token_end, token_kind = self._token_end(i, row), CONTINUED
                         if i == first and self.tokens[row] == REMARK:
                             kind = token_kind = COMMENT
+                        if self.tokens[row + CLOSER] == NEWLINE:
+                            i = token_end - 1 - (text[token_end - 1] == NEWLINE)
                     elif text[i] == BACKSLASH:
                         token_end, token_kind = i + 2 + (self._byte(i + 1) == NEWLINE), CONTINUED
                 i += 1
@@ -255,7 +334,9 @@ class Structure(Counts):
     def _token_end(self, start: int, row: int) -> int:
         token, closer = self.tokens[row], self.tokens[row + CLOSER]
         if token == HEREDOC:
-            return definitions.heredoc_end(self.source, start)
+            i = definitions.heredoc_end(self.source, start) if self.false_heredocs < MAX_FALSE_HEREDOCS else 0
+            self.false_heredocs += i < 0
+            return max(i, start + 2)
         escapes = token != REMARK and token != RAW_STRING
         i = self._marker_end(start, row + 1)
         while i < self.size:
@@ -301,7 +382,7 @@ class Structure(Counts):
             found = continues = False
             if kind == DIRECTIVE:
                 found = self._match_macro(line)
-            elif not (self.is_flat and self._is_label(line)):
+            elif not (self.is_flat and self._is_label(line, scope)):
                 while scope and indent < self.indents[scope]:
                     scope = self.parents[scope]
                 if scope and indent == self.indents[scope]:
@@ -337,7 +418,10 @@ class Structure(Counts):
             elif lead and not (self.kinds[line - 1] != COMMENT and (indent > lead_indent or _is_one_of(first, b")]}"))):
                 lead = 0
 
-    def _is_label(self, line: int) -> bool:
+    def _is_label(self, line: int, scope: int) -> bool:
+        """Tell whether a line is a label, such as "out:" or "public:", whose indent would mislead."""
+        if self.defined[scope] != TYPE and self.indents[line] > self.indents[scope]:
+            return False
         end = self._word_end(self.firsts[line])
         return end > self.firsts[line] and self._byte(end) == COLON and self._byte(end + 1) != COLON
 
