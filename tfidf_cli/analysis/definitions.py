@@ -69,7 +69,7 @@ _C = r"""
 """
 _C_FRAGMENTS = {
     # The words of a type, up to the name. An attribute such as __printf(1, 2) may be among them.
-    "<words>": r"(?:(?:__(?:attribute__|printf|scanf|section|aligned) ?<parameters>|(?:\w++::)*+\w++<generics>)"
+    "<words>": r"(?:(?:__(?:attribute__|printf|scanf|section|aligned) ?<parameters>|\w++(?:(?=[:<])(?:::\w++)*+<generics>|))"
     r"[ \t*&]++(?=[A-Za-z_]|\(\*)(?!__\w++[ \t]*+[=;]))*+(?:\w++::(?=\w++::))*+~?",
     # What may stand between a function's parameters and its body: const, noexcept, __acquires(lock), -> int.
     "<body>": r"(?:(?:(?:__|const|noexcept|override|final|[A-Z_]{4})\w*+(?:<parameters>)?|->[^;{}\n]++)\s*+){0,4}[{:]",

@@ -48,7 +48,7 @@ def _unspaced_end(text: bytes, low: int, high: int) -> int:
 
 
 class Counts:
-    """A text that is cut by running counts of its words and lines. A word is counted at the white space just before it."""
+    """A text with running counts of its words and lines. A word is counted at the white space just before it."""
 
     def __init__(self, text: bytes) -> None:
         self.source, self.text, self.size = text, memoryview(text), len(text)

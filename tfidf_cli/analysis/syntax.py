@@ -122,9 +122,9 @@ def classify(name: str) -> tuple[str, str, str]:
         return _PLAIN
     row = _BY_ENDING.get(extension)
     if "." in stem and (extension in ("txt", "in") or extension.isdigit()):  # as in x.rst.txt, x.h.in and x.log.1
-        inner = stem.rpartition(".")[2]
-        if not inner.isdigit():
-            row = _BY_ENDING.get(inner, row)
+        inner = _BY_ENDING.get(stem.rpartition(".")[2])
+        if inner and (inner[2] or inner[1] != "docs"):  # x.pdf.txt is no PDF
+            row = inner
     return row or (_PLAIN if stem == "readme" else _BY_ENDING.get("/" + stem, ("", "", "")))
 
 
