@@ -217,6 +217,8 @@ def test_a_name_that_is_too_long_is_never_cut_inside_a_character():
         ("a.m", "@implementation A\n- (void)run:(int)n {\n}\n@end", "A run"),
         ("a.js", "A.prototype.f = function () {};\nexports.g = (x) => x;\nexports.N = 1;", "f A.f g N"),
         ("a.js", "const o = {\n  f(x) {\n    const y = 1;\n  },\n  g: function () {\n    go();\n  },\n};", "o f o.f g o.g"),
+        ("a.js", "module.exports = function f() {\n};\non('x', function g() {\n  go();\n});", "f g"),
+        ("a.rs", "impl<T> [T] {\n    fn f<F>()\n    where\n        F: G,\n    {\n    }\n}", "f"),
         ("a.ts", "interface A {\n  size?: number;\n}\nexport const f = async (x: T): R => {};", "A A.size f"),
         ("a.go", "package p\nfunc (s *S[T]) F() {\n\tvar x int\n}\nvar (\n\terrBad = 1\n)\ntype S int", "F S.F errBad S p.S"),
         ("a.rs", "impl<T> Show for m::A<T>\nwhere\n    T: B,\n{\n    fn f() {\n        let x = 1;\n    }\n}", "f A.f"),

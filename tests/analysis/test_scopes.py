@@ -66,7 +66,7 @@ Pool|end
 """,
     "a.js": """\
 parse|function parse(text) {
-parse|  const marks = /[`/]*/;
+parse|  const marks = /[/`]*/;
 parse|  return `
 parse|function quoted() {
 parse|`;

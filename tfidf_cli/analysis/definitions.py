@@ -115,8 +115,9 @@ _LANGUAGES = {
         <m>(?: =|: \S)
     """),
     "javascript": (f"{_SLASHES} l` x/", "*#$@", r"""
-        (?!<statement> ?\()<modifiers>(?:function[ *]++<f>|(?:class|interface|(?:const )?enum|namespace) (?!extends\b)<t>|(?:[gs]et |[*#])?(?!<statement>)<f><generics> ?<parameters>(?:: [^;\n]{1,200})? ?\{)
+        (?!<statement> ?\()(?:module\.exports = |return )?<modifiers>(?:function[ *]++<f>|(?:class|interface|(?:const )?enum|namespace) (?!extends\b)<t>|(?:[gs]et |[*#])?(?!<statement>)<f><generics> ?<parameters>(?:: [^;\n]{1,200})? ?\{)
         <modifiers>(?:const |let |var |(?:module\.)?exports\.|this\.|(?:[\w$]++\.(?!prototype)(?=[\w$]++\.))*+<o>\.(?:prototype\.)?|#)?(?!exports\b)<f>(?:(?:: [^=\n]{1,120})? =|:) (?:[\w.]++ = )*+(?:async )?(?:function\b|(?:<generics><parameters>(?:: [^;=\n]++)?|\w++) ?=>)
+        [\w$.]++\([^()\n]*?function <f> ?<parameters> ?\{$
         <modifiers>type <t><generics> =
         ^(?:(?:export )?(?:declare )?(?:const|let|var) |(?:module\.)?exports\.)<v>(?: ?=(?! ?require\(| void 0| exports\.)|:)
         ^<o>\.prototype\.<v> =
@@ -132,9 +133,9 @@ _LANGUAGES = {
         (?!_ )<m>(?:[ ,(]|$)
     """),
     "rust": ("c// c/*…*/ l\" r#\"…\"# r'\"…'", "", r"""
-        (?:pub(?:\([\w: ]++\))? )?(?:(?:default|async|unsafe|const(?= (?:fn|unsafe|async|extern)\b)|extern(?: "\w++")?) )*+(?:(?:fn|macro_rules!) <f>|(?:struct|enum|union|trait|type) <t>|mod <t> \{)
+        (?:pub(?:\([\w: ]++\))? )?(?:(?:default|async|unsafe|const(?= (?:fn|unsafe|async|extern)\b)|extern(?: "[\w-]++")?) )*+(?:(?:fn|macro_rules!) <f>|(?:struct|enum|union|trait|type) <t>|mod <t> \{)
         (?:pub(?:\([\w: ]++\))? )?(?:const|static(?: mut| ref)?) <v>:
-        (?:unsafe )?impl<generics> (?:[^{\n]{1,200}? for )?&?(?:\w++::)*+<x>
+        (?:unsafe )?impl<generics> (?:[^{\n]{1,200}? for )?&?(?:\w++::)*+(?:<x>|<x:>)
         (?:pub(?:\([\w: ]++\))? )?(?:(?![A-Z])<m>:[^:]|(?=[A-Z])<m>(?:[,(]| [{=]))
     """),
     "ruby": (f"{_HASH} c=begin…=end h<< x/", "", r"""

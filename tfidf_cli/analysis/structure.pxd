@@ -5,7 +5,7 @@ ctypedef const unsigned char[::1] byte_view
 
 cdef index BYTES_PER_WORD, BLOCK, MAX_SIGNATURE, MAX_FALSE_HEREDOCS, ROW, CLOSER
 cdef int TAB, NEWLINE, SPACE, HASH, COLON, DOT, EQUALS, OPEN, CLOSE, BACKSLASH, DEF_START, FUN_START
-cdef int BLANK, CODE, COMMENT, CONTINUED, DIRECTIVE
+cdef int OPEN_BRACKET, CLOSE_BRACKET, BLANK, CODE, COMMENT, CONTINUED, DIRECTIVE
 cdef int FUNCTION, TYPE, VALUE, MEMBER, EXTENSION, PACKAGE, TERM, OWNER
 cdef int REMARK, STRING, LONG_STRING, RAW_STRING, REGEX, HEREDOC, HEADS, DEFINES, MAX_SHARED, MAX_STEP
 
@@ -61,7 +61,9 @@ cdef class Structure(Counts):
     @cython.final
     cdef void _copy(self, index start, index end, unsigned char ending)
     @cython.final
-    cdef inline void _write(self, unsigned char byte)
+    cdef inline _reserve(self, index size)
+    @cython.final
+    cdef inline void _write(self, unsigned char byte) noexcept
     @cython.locals(size=index)
     @cython.final
     cdef bytes _take(self)

@@ -12,6 +12,7 @@ BLOCK = 64  # bytes for each running count
 MAX_SIGNATURE = 4000  # bytes that a pattern may look at
 MAX_FALSE_HEREDOCS = 16  # each that never closes costs a search of the rest of the text
 TAB, NEWLINE, SPACE, HASH, COLON, DOT, EQUALS, OPEN, CLOSE, BACKSLASH = b"\t\n #:.={}\\"
+OPEN_BRACKET, CLOSE_BRACKET = b"[]"
 DEF_START, FUN_START = int.from_bytes(b"def", "little"), int.from_bytes(b"fun", "little")
 # The kinds of line. One that is CONTINUED starts within a string, or after a backslash.
 BLANK, CODE, COMMENT, CONTINUED, DIRECTIVE = range(5)
@@ -230,13 +231,16 @@ class Structure(Counts):
             self._copy(self.names[at], self.names[at + 1], SPACE)
 
     def _copy(self, start: int, end: int, ending: int) -> None:
+        self._reserve(end - start + 1)
         for i in range(start, end):
             self._write(self.text[i])
         self._write(ending)
 
-    def _write(self, byte: int) -> None:
-        if self.written == len(self.output):
+    def _reserve(self, size: int) -> None:
+        while self.written + size > len(self.output):
             self.output = self.output * 2
+
+    def _write(self, byte: int) -> None:
         self.output[self.written] = byte
         self.written += 1
 
@@ -257,6 +261,7 @@ class Structure(Counts):
             shared += shared == i and i < self.label_size and i < MAX_SHARED and self.label[i] == byte
             self.label[i] = byte
         self.label_size = size
+        self._reserve(size + 3)
         self._write(step)
         self._write(flags | shared)
         for i in range(shared, size):
@@ -303,7 +308,7 @@ class Structure(Counts):
                         token_end, token_kind = self._token_end(i, row), CONTINUED
                         if i == first and self.tokens[row] == REMARK:
                             kind = token_kind = COMMENT
-                        if self.tokens[row + CLOSER] == NEWLINE:
+                        if self.tokens[row + CLOSER] == NEWLINE:  # a comment that ends with the line
                             i = token_end - 1 - (text[token_end - 1] == NEWLINE)
                     elif text[i] == BACKSLASH:
                         token_end, token_kind = i + 2 + (self._byte(i + 1) == NEWLINE), CONTINUED
@@ -348,6 +353,9 @@ class Structure(Counts):
                     return i
                 if byte == BACKSLASH:
                     i += 1
+                elif byte == OPEN_BRACKET and token == REGEX:  # a slash in a class of characters closes nothing
+                    while self._byte(i + 1) != CLOSE_BRACKET and self._byte(i + 1) != NEWLINE:
+                        i += 1
             i += 1
         return self.size
 
