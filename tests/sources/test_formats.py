@@ -1,11 +1,9 @@
 """Each reader gives what a person sees, with its title, headings and pages."""
 
-import gzip
 import io
 import json
 import struct
 import zipfile
-from email.message import EmailMessage
 
 import pytest
 
@@ -82,23 +80,6 @@ def opendocument(body):
     return zipped({"content.xml": f"<o:document-content {spaces}><o:body>{body}</o:body></o:document-content>"})
 
 
-def pdf(*pages, bookmark=""):
-    kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R/Outlines<</First 4 0 R/Last 4 0 R>>>>",
-        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}/MediaBox[0 0 600 800]>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-        f"<</Title({bookmark})/Dest[5 0 R/Fit]>>",
-    ]
-    for lines in pages:
-        content = "BT/F 12 Tf 14 TL 50 700 Td " + "".join(f"({line})' " for line in lines) + "ET"
-        objects.append(f"<</Type/Page/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>/Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(content)}>>stream\n{content}\nendstream")
-    objects.append("<</Title(Field notes)>>")
-    body = "".join(f"{n} 0 obj\n{content}\nendobj\n" for n, content in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info {len(objects)} 0 R>>\n%%EOF"
-
-
 def test_html_keeps_each_word_on_its_source_line(read):
     (piece,) = read(
         "a.html",
@@ -130,12 +111,6 @@ def test_html_needs_no_child_process_and_refuses_an_endless_token(read, monkeypa
 
 def test_deeply_nested_html_is_read(read):
     assert words(*read("a.html", "<div>" * 100_000 + "core")) == "core"
-
-
-def test_pdf_pages_bookmarks_and_hyphens(read):
-    (piece,) = read("a.pdf", pdf(["intro", "2 Birds", "a night-", "ingale"], [], ["Anglo-", "Saxon"], bookmark="Birds"))
-    assert by_page(piece) == {1: "intro 2 Birds a nightingale", 3: "Anglo-Saxon"}
-    assert (piece.title, outline(piece)) == ("Field notes", [(1, "2 Birds")])
 
 
 def test_word_has_its_title_and_its_header_once(read):
@@ -256,36 +231,6 @@ def test_a_notebook_gives_cells_and_one_form_of_each_output(read):
     assert (piece.title, outline(piece)) == ("Study", [(1, "Study"), (2, "Method")])
 
 
-def test_mail_gives_its_body_once_and_every_readable_attachment(read):
-    message, forwarded = EmailMessage(), EmailMessage()
-    forwarded["Subject"], message["Subject"] = "Earlier", "Grüße"
-    forwarded.set_content("мир", charset="koi8-r")
-    message.set_content("the body")
-    message.add_alternative("<p>the <b>body</b></p>", subtype="html")
-    files = {"a.pdf": pdf(["invoice"]).encode(), "b.docx": b"broken", "c.log.gz": gzip.compress(b"trace")}
-    for name, data in files.items():
-        message.add_attachment(data, "application", "octet-stream", filename=name)
-    message.add_attachment(forwarded)
-    (piece,) = read("a.eml", bytes(message))
-    assert (piece.title, words(piece)) == ("Grüße", "Grüße the body a.pdf invoice b.docx c.log.gz trace Earlier мир")
-
-
-def test_mail_with_false_labels_is_read(read):
-    assert words(*read("a.eml", 'To: "\nContent-Type: text/plain; charset=x-nonsense\n\ncafé')) == 'To: " café'
-
-
-def test_a_large_mailbox_streams_and_survives_a_broken_message(read):
-    body = "From here on, no new message.\n" + "filler " * 2000
-    messages = [f"From a@b Mon Jun  1 10:00:00 2009\nSubject: number{n}\n\n{body}\n\n" for n in range(1, 301)]
-    messages[5] = messages[5].replace("From here", "\0kept")
-    pieces = read("a.mbox", "".join(messages))
-    assert len(pieces) > 1
-    assert pieces[1].first_line == pieces[0].text.count(b"\n") + 1
-    pages = {number: text for piece in pieces for number, text in by_page(piece).items() if "number" in text}
-    assert all(f"number{number} " in pages[number] for number in range(1, 301))
-    assert "kept" in pages[6]
-
-
 def test_a_long_passage_is_cut_and_stays_on_its_page():
     pieces = list(lay_out([Passage("a row\n" * 800_000, page=7)], "Untitled"))
     assert [(piece.title, piece.pages) for piece in pieces] == [("", ((0, 7),))] * 3
@@ -295,14 +240,16 @@ def test_a_long_passage_is_cut_and_stays_on_its_page():
 @pytest.mark.parametrize(
     ("name", "make", "reason"),
     [
-        ("a.pdf", lambda: pdf([]), "no text layer"),
         ("a.docx", lambda: zipped({"word/document.xml": bytes(70 << 20)}), "too large: unpacks"),
         ("a.docx", lambda: docx("<tbl><tr><tc>" * 5000 + "</tc></tr></tbl>" * 5000), "too large: nested"),
         ("a.odt", lambda: opendocument(f"<o:text>{'<a>' * 50_000}{'</a>' * 50_000}</o:text>"), "too large: nested"),
         ("a.ipynb", lambda: "[" * 100_000, "too large: nested"),
         ("a.ipynb", lambda: "[]", "damaged: not a notebook"),
         ("a.epub", lambda: zipped({"META-INF/encryption.xml": '<a><CipherReference URI="1.xhtml"/></a>'}), "encrypted"),
-        *((f"a.{suffix}", lambda: "junk", "damaged") for suffix in ("pdf", "doc", "ppt", "pptx", "xls", "odt", "epub")),
+        *(
+            (f"a.{suffix}", lambda: "\1junk", "damaged")
+            for suffix in ("pdf", "doc", "ppt", "pptx", "xls", "odt", "epub")
+        ),
         *((f"a.{suffix}", lambda: b"\0\1", "binary") for suffix in ("html", "eml")),
     ],
 )

@@ -34,7 +34,7 @@ def read(source):
             re.match("(a*)*b", "a" * 100)  # holds the interpreter lock
         if word == b"stdin":
             word = b"%r" % os.path.samestat(os.fstat(0), os.stat(os.devnull))
-        yield Piece(word)
+        yield Piece(word.ljust(2_000_000))  # large enough to be sent by itself
 """
 PRELUDE = """
 from tfidf_cli.errors import UnreadableError
@@ -45,7 +45,7 @@ def start(words):
     name = f"{abs(hash(words))}.faulty"
     with open(name, "w") as file:
         file.write(words)
-    return (piece.text.decode() for piece in read_file(name))
+    return (piece.text.decode().strip() for piece in read_file(name))
 
 def show(stream):
     try:
@@ -91,9 +91,21 @@ def test_a_crash_or_a_hang_costs_only_that_file(project, tmp_path):
         show(start("hang"))
         isolation.TIMEOUT_SECONDS = 60
         show(start("fine"))
+        import zipfile
+        with zipfile.ZipFile("a.zip", "w") as archive:
+            archive.writestr("a.faulty", "crash")
+            archive.writestr("b.faulty", "spared")
+        show(piece.problem or piece.text.decode().strip() for piece in read_file("a.zip"))
     """
     output, _ = launch(project, tmp_path, script).communicate()
-    assert output.splitlines() == ["one", "parser crashed", "two three", "parser timed out", "fine"]
+    assert output.splitlines() == [
+        "one",
+        "parser crashed",
+        "two three",
+        "parser timed out",
+        "fine",
+        "parser crashed spared",
+    ]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a stuck parser lasts until its time limit")
@@ -138,8 +150,8 @@ def test_a_fork_and_an_interrupt_leave_replies_with_their_files(project, tmp_pat
 
 def test_threads_get_their_own_files(tmp_path):
     def text(number):
-        (tmp_path / f"{number}.eml").write_text(f"Subject: {number}")
-        return next(read_file(str(tmp_path / f"{number}.eml"))).text
+        (tmp_path / f"{number}.rtf").write_text(rf"{{\rtf1 {number}}}")
+        return next(read_file(str(tmp_path / f"{number}.rtf"))).text
 
     with ThreadPoolExecutor(8) as pool:
         assert [int(found) for found in pool.map(text, range(100))] == list(range(100))

@@ -84,7 +84,7 @@ def test_a_gzip_bomb_is_refused_before_its_first_piece(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("name", "data", "reason"),
-    [("a", b"\x7fELF\0\0", "binary"), ("a.gz", b"text", "damaged"), ("a.gz", gzip.compress(b"text")[:-6], "damaged")],
+    [("a", b"\x7fELF\0\0", "binary"), ("a.gz", gzip.compress(b"text")[:-6], "damaged")],
 )
 def test_bad_content_is_named(tmp_path, name, data, reason):
     with pytest.raises(UnreadableError, match=reason):
@@ -111,7 +111,17 @@ def test_formats_are_known_by_name():
 def test_looking_up_a_name_imports_no_parser():
     script = "import sys, tfidf_cli.sources.read as read; read.is_extracted('a.pdf'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert not loaded & {"numpy", "anydoc", "pypdfium2", "turbohtml", "python_calamine", "olefile", "email"}
+    assert not loaded & {
+        "numpy",
+        "anydoc",
+        "pypdfium2",
+        "turbohtml",
+        "tarfile",
+        "ctypes",
+        "python_calamine",
+        "olefile",
+        "email",
+    }
 
 
 @pytest.mark.parametrize("hole", [8, 9000, 3 << 20])

@@ -1,7 +1,6 @@
 """Run format readers in a child process, so that a parser that crashes or hangs costs one file."""
 
 import atexit
-import faulthandler
 import gc
 import os
 import sys
@@ -9,31 +8,35 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, count, islice, pairwise
+from itertools import count, islice
 from typing import Any
 
 from tfidf_cli.children import Child, ChildError, pack, serve
 from tfidf_cli.document import Heading, Piece
 from tfidf_cli.errors import TfidfError, UnreadableError
+from tfidf_cli.sources import watchdog
 from tfidf_cli.sources.formats import parsed_pieces
+from tfidf_cli.sources.streams import Options, Source, file_source
 
 TIMEOUT_SECONDS = 60.0  # for each piece, so that a large file that makes progress is never cut off
 MAX_MEMORY_BYTES = 3 << 30
+_BATCH_BYTES, _BATCH_SECONDS = 1 << 20, 0.25
 
 _stream_ids = count()
 
 
-def isolated_pieces(path: str) -> Iterator[Piece]:
+def isolated_pieces(suffix: str, source: Source) -> Iterator[Piece]:
     """Any number of these may be open at once, in any threads, and may be dropped midway."""
-    stream_id, path = next(_stream_ids), os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
-    index, more = 0, True
+    path = source.path if not source.path or os.path.isabs(source.path) else os.path.join(os.getcwd(), source.path)
+    job = (suffix, source.name, source.options[:3], path, b"" if path else source.whole())
+    stream_id, index, more, child = next(_stream_ids), 0, True, None
     try:
         while more:
-            fields, more = _parser.ask(stream_id, path, index)
-            if fields:
-                piece = Piece(*fields)
-                yield piece._replace(headings=tuple(map(Heading._make, piece.headings)))
-            index += 1
+            with watchdog.paused():
+                child, (batch, more) = _parser.ask(stream_id, job, index, child)
+            index += len(batch)
+            for text, title, headings, *rest in batch:
+                yield Piece(text, title, tuple(map(Heading._make, headings)), *rest)
     finally:
         if more:
             _parser.abandoned.append(stream_id)  # without the lock: the garbage collector may get here at any time
@@ -47,13 +50,14 @@ class _Parser:
         self._lock = threading.Lock()
         self._child: Child | None = None
 
-    def ask(self, stream_id: int, path: str, index: int) -> Any:
+    def ask(self, stream_id: int, job: object, index: int, last_asked: Child | None) -> tuple[Child, Any]:
         with self._lock:
             try:
                 child = self._running()
                 abandoned = [self.abandoned.pop() for _ in range(len(self.abandoned))]
                 deadline = time.monotonic() + TIMEOUT_SECONDS
-                return child.ask(pack((stream_id, path, index, TIMEOUT_SECONDS, abandoned)))
+                job = None if child is last_asked else job
+                return child, child.ask(pack((stream_id, job, index, TIMEOUT_SECONDS, abandoned)))
             except UnreadableError:
                 raise
             except ChildError as error:
@@ -89,7 +93,7 @@ class _Parser:
 
 
 def _set_up() -> Callable[..., object]:
-    """In the child: each request gets one piece of one file, and whether more follow."""
+    """In the child: each request gets the next pieces of one source, and whether more may follow."""
     if sys.platform != "win32":
         import resource
 
@@ -98,24 +102,33 @@ def _set_up() -> Callable[..., object]:
                 resource.setrlimit(kind, (most, most))
     gc.enable()
     gc.set_threshold(100_000)  # parsers build large trees with few cycles, which the collector would keep scanning
-    streams: dict[int, Iterator[tuple[Piece | None, Piece | None]]] = {}  # each piece with the next
+    streams: dict[int, Iterator[Piece]] = {}
 
-    def next_piece(stream_id: int, path: str, index: int, seconds: float, abandoned: list[int]) -> object:
+    def next_batch(stream_id: int, job: Any, index: int, seconds: float, abandoned: list[int]) -> object:
         for old_id in abandoned:
             streams.pop(old_id, None)
-        # An unknown stream may be one that was midway when another file brought down the previous process.
-        stream = streams.pop(stream_id, None) or islice(pairwise(chain(parsed_pieces(path), [None])), index, None)
-        # Its watchdog is a C thread, which ends the process even while a parser holds the interpreter lock.
-        faulthandler.dump_traceback_later(seconds, exit=True)
+        # A job with an index was midway when another file brought down the previous process.
+        stream = islice(_job_pieces(*job), index, None) if job else streams.pop(stream_id)
+        batch, size, due = [], 0, time.monotonic() + _BATCH_SECONDS
+        watchdog.start(seconds)
         try:
-            piece, following = next(stream, (None, None))
+            for piece in stream:
+                batch.append(piece)
+                size += len(piece.text)
+                if size > _BATCH_BYTES or time.monotonic() > due:
+                    streams[stream_id] = stream
+                    return batch, True
         finally:
-            faulthandler.cancel_dump_traceback_later()
-        if following:
-            streams[stream_id] = stream
-        return piece, bool(following)
+            watchdog.stop()
+        return batch, False
 
-    return next_piece
+    return next_batch
+
+
+def _job_pieces(suffix: str, name: str, options: Any, path: str, data: bytes) -> Iterator[Piece]:
+    if path:
+        return parsed_pieces(suffix, file_source(path, Options(*options)).opened()[1])
+    return parsed_pieces(suffix, Source(iter([data]), name, Options(*options), len(data)))
 
 
 _parser = _Parser()
