@@ -55,6 +55,7 @@ def test_every_way_of_storing_gives_the_same_message(tmp_path, name, content, me
         ("a.yaml", "from: here\nto: there\ndate: today\n"),
         ("control", "Package: a\nDate: today\n"),
         ("notes", "From Monday we meet at 10:00\nin the hall.\n"),
+        ("202503031200 call.md", "From: Ada\nDate: today\nTags: roof\n\nnotes\n"),
         ("en.msg", "::msgcat::mcset en yes\n"),
     ],
 )

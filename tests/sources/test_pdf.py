@@ -76,21 +76,23 @@ def test_scans_are_reported_but_not_blank_pages_or_a_cover(path):
 
 
 def picture_of(text):
-    """Return the width, height and grey pixels of a picture of `text`."""
-    page = pypdfium2.PdfDocument(pdf(lines(text)))[0]
-    bitmap = page.render(3, crop=(40, 670, 400, 95), grayscale=True)
+    """Return the width, height and grey pixels of a picture of one or two lines."""
+    page = pypdfium2.PdfDocument(pdf(lines(*text.split("\n"))))[0]
+    bitmap = page.render(3, crop=(40, 660, 400, 95), grayscale=True)
     return bitmap.stride, bitmap.height, bytes(bitmap.buffer)
 
 
 def scan(text):
     width, height, pixels = picture_of(text)
-    return f"q 160 0 0 35 50 600 cm BI /W {width} /H {height} /BPC 8 /CS /G /F /AHx ID {pixels.hex()}> EI Q"
+    return f"q 160 0 0 45 50 600 cm BI /W {width} /H {height} /BPC 8 /CS /G /F /AHx ID {pixels.hex()}> EI Q"
 
 
 @needs_tesseract
 def test_ocr_reads_only_the_scanned_pages(path):
-    (*pieces,) = read(path, pdf(scan("harbour dues"), lines("typed"), scan("second sheet"), lines("end")), ocr=True)
-    assert words(*pieces) == "harbour dues typed second sheet end"
+    (*pieces,) = read(
+        path, pdf(scan("harbour dues"), lines("typed"), scan("second har-\nbour"), lines("end")), ocr=True
+    )
+    assert words(*pieces) == "harbour dues typed second harbour end"
     assert [number for piece in pieces for _, number in piece.pages] == [1, 2, 3, 4]
     assert pieces[1].first_line == pieces[0].text.count(b"\n") + 1
     assert not any(piece.problem for piece in pieces)

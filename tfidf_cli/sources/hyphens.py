@@ -7,6 +7,11 @@ _BREAK = rf"(?<![\w{MARK}-])[\w-]*+{MARK}[\w{MARK}-]*+"
 _PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "-\x02" else 32 for byte in range(256))
 
 
+def marked(text: str) -> str:
+    """Mark the hyphens at line ends in recognized text, as PDFium does in a text layer."""
+    return re.sub(r"-(?<=\w-)\n(?=\w)", MARK, text)
+
+
 def rejoined(pages: list[str]) -> list[str]:
     """Return the pages with whole words. Where the spelling stays in doubt, the other one ends the page."""
     if not any(MARK in page for page in pages):

@@ -104,7 +104,7 @@ def _confirmed(match: re.Match[bytes], name: str, suffix: str, head: bytes) -> s
         return kind if re.match(rb".*\n[\w-]+:", head[match.end() : match.end() + 200]) else None
     # Maildir names a message by its time and host, so what looks like a suffix is none.
     is_vague = suffix in _VAGUE or suffix in _BINARY or not suffix.isalnum() or suffix.isdigit()
-    is_vague = is_vague or os.path.basename(name)[:9].isdigit()
+    is_vague = is_vague or bool(re.match(r"\d{9,}\.[^.]+\.", os.path.basename(name)))
     if kind == "html":
         return kind if is_vague else None  # templates and PHP are code
     block = _header_block().match(head, match.end(), 1 << 16)

@@ -8,6 +8,7 @@ from typing import Any
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources import watchdog
+from tfidf_cli.sources.hyphens import marked, rejoined
 from tfidf_cli.sources.layout import Passage, lay_out, properties
 from tfidf_cli.sources.streams import Source
 
@@ -24,8 +25,6 @@ _OCR_DPI, _MOST_PIXELS = 250, 30e6
 
 def read(source: Source) -> Iterator[Piece]:
     import pypdfium2
-
-    from tfidf_cli.sources.hyphens import rejoined
 
     try:
         document = pypdfium2.PdfDocument(source.whole())
@@ -156,13 +155,16 @@ def _recognized(document: Any, texts: list[str], scans: list[int], damaged: list
             results = [pool.submit(ocr.recognize, *_rendered(document, index)) for index in batch]
             with watchdog.paused():
                 pool.shutdown()
+        found = {}
         for index, result in zip(batch, results, strict=True):
             try:
-                texts[index] = "\n\n".join([*result.result(), texts[index]])
+                found[index] = marked("".join(result.result()))
             except UnreadableError as error:
                 if error.cause != "parser timed out":  # the fault is then not the page's
                     raise
                 damaged.append(index)
+        for index, text in zip(found, rejoined([*found.values()]), strict=True):
+            texts[index] = f"{text.strip()}\n\n{texts[index]}"
         yield range(start, batch[-1] + 1)
         start, done = batch[-1] + 1, done + len(batch)
     yield range(start, len(texts))

@@ -15,7 +15,7 @@ _TIFF_SECONDS = 3600  # it may hold a whole scanned document
 
 
 def read(source: Source) -> Iterator[Piece]:
-    from tfidf_cli.sources import ocr, watchdog
+    from tfidf_cli.sources import hyphens, ocr, watchdog
 
     data = source.whole()
     if len(data) < 32 or not re.match(PICTURE_MAGIC, data):
@@ -24,5 +24,6 @@ def read(source: Source) -> Iterator[Piece]:
         pages = ocr.recognize(data, seconds=_TIFF_SECONDS if data.startswith((b"II", b"MM")) else ocr.PAGE_SECONDS)
     if not "".join(pages).strip():
         raise UnreadableError("picture with no text")
+    pages = hyphens.rejoined([hyphens.marked(page) for page in pages])
     has_pages = any(map(str.strip, pages[1:]))
     return lay_out(Passage(text, page=number if has_pages else 0) for number, text in enumerate(pages, 1))
