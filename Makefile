@@ -35,7 +35,7 @@ test-forged: $(VENV)/with-test
 test-lowest: $(VENV)/with-lint
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)/lowest
 	$(BIN)/uv pip compile -q --python $(VENV)/lowest --resolution lowest-direct pyproject.toml \
-		$(addprefix --extra ,build cluster matrix mcp plot semantic ui) --no-deps -o $(VENV)/lowest/versions.txt
+		$(addprefix --extra ,build cluster matrix mcp plot semantic ui) -o $(VENV)/lowest/versions.txt
 	$(BIN)/uv pip install -q --python $(VENV)/lowest -c $(VENV)/lowest/versions.txt -e ".[test]"
 	$(VENV)/lowest/bin/python setup.py -q build_ext --inplace
 	HF_HUB_CACHE=$(abspath $(VENV))/lowest/models $(VENV)/lowest/bin/python -m pytest -q -n auto $(TESTS)
