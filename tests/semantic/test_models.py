@@ -44,7 +44,7 @@ def test_nothing_is_imported_that_is_not_needed(embedded, project):
         project, "search", "--no-refresh", "milk"
     )
     loaded = imports(project, "search", "--semantic", "milk")
-    assert "onnxruntime" in loaded and not {"huggingface_hub.file_download", "ssl"} & loaded
+    assert "onnxruntime" in loaded and not {"huggingface_hub.file_download", "http.client"} & loaded
 
 
 def test_offline_with_no_model_is_one_line(project, offline):
