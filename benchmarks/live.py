@@ -12,6 +12,7 @@ import argparse
 import asyncio
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -113,7 +114,7 @@ def memory(rounds):
 async def mcp(index, queries):
     from mcp import Client, StdioServerParameters
 
-    times = defaultdict(list)
+    times, sizes = defaultdict(list), defaultdict(list)
     started = time.perf_counter()
     server = StdioServerParameters(command=TFIDF, args=["mcp", "--index", index], env=dict(os.environ))
     async with Client(server) as agent:
@@ -123,15 +124,20 @@ async def mcp(index, queries):
             with timing(times[tool]):
                 result = await agent.call_tool(tool, arguments)
             assert not result.is_error, result
-            return result.structured_content
+            sizes[tool].append(len(result.content[0].text))
+            return result.content[0].text
 
         for at, query in enumerate(queries):
-            for hit in (await call("search", query=query))["hits"][:1]:
-                await call("show", doc=hit["path"], start_line=hit["start_line"], end_line=hit["end_line"])
-                await call("explain", doc=hit["path"], query=query)
+            for place in re.findall(r"(?m)^\S.*?:\d+", await call("search", query=query))[:1]:
+                await call("show", doc=place)
+                await call("explain", doc=place, query=query)
                 if at % 10 == 0:
-                    await call("similar", doc=hit["path"])
+                    await call("similar", doc=place)
                     await call("status")
+        schemas = (await agent.list_tools()).model_dump_json(by_alias=True, exclude_none=True)
+    print(f"schemas: {len(schemas):,} characters")
+    for tool, lengths in sizes.items():
+        print(f"{tool:34} median {statistics.median(lengths):7,.0f} characters, at most {max(lengths):,}")
     report(times)
 
 

@@ -13,11 +13,12 @@ from tfidf_cli.store import directory
 
 
 def contents(index):
-    """Every live document's text, by id."""
-    snapshot = index.searcher.snapshot
+    """Every live document that has text, by id."""
+    snapshot = index.view.snapshot
     return {
-        snapshot.id_of(document): b"".join(map(snapshot.text, snapshot.chunks_of(document).tolist())).decode()
-        for document in snapshot.live_documents.tolist()
+        snapshot.id_of(document): text.decode()
+        for document, is_live in enumerate(snapshot.numbering.live_documents())
+        if is_live and (text := b"".join(map(snapshot.text, snapshot.chunks_of(document))))
     }
 
 

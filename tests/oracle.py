@@ -40,7 +40,14 @@ class Oracle:
         asked = Counter(term for term in self.analyze(query) if term in self.df)
         if not asked:
             return []
-        scores = self._bm25(asked, keys) if name == "bm25" else self._smart(asked, query, name, keys)
+        weights = self._query_weights(asked, query, name, keys)
+        if "feedback" in keys:
+            first = self._ranked(weights, name, keys, int(keys.get("fb_docs", 10)), math.inf, keep)
+            weights = self._expanded(weights, first, keys)
+        return self._ranked(weights, name, keys, limit, per_document, keep)
+
+    def _ranked(self, asked, name, keys, limit, per_document, keep):
+        scores = {"bm25": self._bm25, "ql": self._ql}.get(name, self._smart)(asked, name, keys)
         matching = [
             Scored(chunk, score)
             for chunk, score in zip(self.chunks, scores, strict=True)
@@ -53,7 +60,7 @@ class Oracle:
                 results.append(scored)
         return results[:limit]
 
-    def _bm25(self, asked, keys):
+    def _bm25(self, asked, name, keys):
         k1, b = float(keys.get("k1", 1.2)), float(keys.get("b", 0.75))
         mean_length = sum(chunk.counts.total() for chunk in self.chunks) / self.n
         for chunk in self.chunks:
@@ -67,14 +74,45 @@ class Oracle:
     def _bm25_idf(self, df):
         return math.log(1 + (self.n - df + 0.5) / (df + 0.5))
 
-    def _smart(self, asked, query, name, keys):
-        chunk_letters, query_letters = name.split(".")
-        query_weights, query_divisor = self._vector(asked, query, query_letters, keys)
+    def _ql(self, asked, name, keys):
+        mu, totals = float(keys.get("mu", 1000)), sum((chunk.counts for chunk in self.chunks), Counter())
+        for chunk in self.chunks:
+            held = {
+                term: tf / (mu * totals[term] / totals.total()) for term, tf in chunk.counts.items() if term in asked
+            }
+            smoothing = math.log(mu / (chunk.counts.total() + mu))
+            yield sum(asked[term] * max(0, math.log(1 + ratio) + smoothing) for term, ratio in held.items())
+
+    def _query_weights(self, asked, query, name, keys):
+        if "." not in name:
+            return dict(asked)
+        weights, divisor = self._vector(asked, query, name[4:], keys)
+        return {term: weight / divisor if divisor else 0.0 for term, weight in weights.items()}
+
+    def _expanded(self, own, first, keys):
+        found, share = Counter(), float(keys.get("fb_weight", 0.5))
+        for chunk, score in first:
+            ltc, length = self._vector(chunk.counts, chunk.text, "ltc", {})
+            for term, tf in chunk.counts.items():
+                found[term] += (
+                    score * tf / chunk.counts.total() if keys["feedback"] == "rm3" else ltc[term] / (length or 1)
+                )
+        usable = [term for term in found if found[term] and (self.n <= 100 or self.df[term] <= self.n / 10)]
+        best = sorted(usable, key=lambda term: (-float(f"{found[term]:.12g}"), term))[: int(keys.get("fb_terms", 10))]
+        if not best:
+            return own
+        weights = {term: (1 - share) * weight / (sum(own.values()) or 1) for term, weight in own.items()}
+        return weights | {
+            term: weights.get(term, 0) + share * found[term] / sum(map(found.get, best)) for term in best if share
+        }
+
+    def _smart(self, query_weights, name, keys):
+        chunk_letters = name[:3]
         vectors = [self._vector(chunk.counts, chunk.text, chunk_letters, keys) for chunk in self.chunks]
         slope = float(keys.get("slope", 0.2 if chunk_letters[2] == "u" else 1))
         pivot = float(keys.get("pivot", sum(x for _, x in vectors) / self.n))
         for weights, x in vectors:
-            divisor = query_divisor * (1 if chunk_letters[2] == "n" else (1 - slope) * pivot + slope * x)
+            divisor = 1 if chunk_letters[2] == "n" else (1 - slope) * pivot + slope * x
             product = sum(weight * weights.get(term, 0) for term, weight in query_weights.items())
             yield product / divisor if divisor else 0.0
 

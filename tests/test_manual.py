@@ -28,6 +28,16 @@ def test_the_library_examples_run(clone):
         exec(example, names)
 
 
+def test_the_retrieval_example_prints_what_the_manual_shows(project, capsys):
+    names = {}
+    for example in blocks("docs/rag.md", "python"):
+        exec(example, names)
+    (command,) = blocks("docs/rag.md", "sh")
+    prompt, table = blocks("docs/rag.md", "text")
+    assert capsys.readouterr().out == prompt
+    assert project.run(*shlex.split(command)[1:]).stdout == table
+
+
 def test_the_readme_and_demo_commands_run(clone):
     demo = re.findall(r"\$\(BIN\)/(tfidf .*)", (REPOSITORY / "Makefile").read_text(encoding="utf-8"))
     shown = [line for block in blocks("README.md", "sh") for line in block.split("\n") if line.startswith("tfidf ")]

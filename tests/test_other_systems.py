@@ -16,8 +16,8 @@ from disks import everything_in, ids
 
 from tfidf_cli import Index
 from tfidf_cli.errors import InputError
+from tfidf_cli.launch import launch_for
 from tfidf_cli.sources.walk import Walker, WalkOptions
-from tfidf_cli.ui.editor import editor_command
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the imitations are made of Linux's parts")
 
@@ -90,7 +90,7 @@ def test_what_the_system_leaves_in_an_index_folder_is_no_obstacle(project):
 
 
 def test_more_segments_than_the_first_limit_on_open_files(project, monkeypatch):
-    monkeypatch.setattr("tfidf_cli.indexing.writer.merge_groups", lambda *_: [])
+    monkeypatch.setattr("tfidf_cli.sync.writer.merge_groups", lambda *_: [])
     monkeypatch.setattr("os.fsync", lambda _: None)
     index = Index.create()
     for number in range(20):
@@ -146,9 +146,9 @@ def test_on_windows_junctions_are_links_and_files_can_be_marked_hidden(project, 
 
 def test_on_windows_an_editor_that_is_a_batch_file_is_found_and_gets_no_command(project, monkeypatch, pretend):
     index = project.index({"plain.md": "kiwi", "a&calc.md": "plum"})
-    pretend("ui.editor", "win32")
+    pretend("launch", "win32")
     monkeypatch.setenv("VISUAL", "code")
     monkeypatch.setattr("shutil.which", lambda name: f"/bin/{name}.CMD")
-    assert editor_command(index.search("kiwi")[0])[:2] == ["/bin/code.CMD", "--goto"]
+    assert launch_for(index.search("kiwi")[0]).editor[:2] == ["/bin/code.CMD", "--goto"]
     with pytest.raises(InputError, match="batch file"):
-        editor_command(index.search("plum")[0])
+        launch_for(index.search("plum")[0])

@@ -7,22 +7,22 @@ from tfidf_cli import build as build  # first, because it decides whether compil
 
 TYPE_CHECKING = False  # importing `typing` would slow every start
 if TYPE_CHECKING:
-    from tfidf_cli.api.arguments import make_settings
-    from tfidf_cli.api.index import Index
     from tfidf_cli.errors import TfidfError
-    from tfidf_cli.indexing.report import Observer
+    from tfidf_cli.index import Index
     from tfidf_cli.search.hits import Hit, Results
+    from tfidf_cli.sync.report import Observer
+    from tfidf_cli.sync.settings import make_settings
 
 __version__ = "0.1.0"
 __all__ = ["Hit", "Index", "Observer", "Results", "TfidfError", "make_settings"]
 
 _MODULES = {
     "Hit": "search.hits",
-    "Index": "api.index",
-    "Observer": "indexing.report",
+    "Index": "index",
+    "Observer": "sync.report",
     "Results": "search.hits",
     "TfidfError": "errors",
-    "make_settings": "api.arguments",
+    "make_settings": "sync.settings",
 }
 
 

@@ -15,9 +15,18 @@ def main() -> None:
         status = _run_alone(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
-    # Python would search every module for garbage on its way out. Exit handlers and flushing still happen.
-    gc.freeze()
-    sys.exit(status)
+    _leave(status)
+
+
+def _leave(status: int) -> None:
+    """Run the exit handlers, but skip the milliseconds in which Python frees every module and object."""
+    import atexit
+    import threading
+
+    if threading.active_count() > 1:  # Python must first wait for those
+        sys.exit(status)
+    atexit._run_exitfuncs()
+    os._exit(status)  # `run` has flushed both streams
 
 
 def _run_alone(arguments: list[str]) -> int:

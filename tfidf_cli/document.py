@@ -6,6 +6,9 @@ from typing import NamedTuple
 # Lower-case names, each with one or more values. A date is written in ISO 8601, and a number in decimal.
 Fields = Mapping[str, tuple[str, ...]]
 
+# A reader puts what markup hides, such as a link's target, between these at the end of its line.
+ASIDE_START, ASIDE_END = "⟨".encode(), "⟩".encode()
+
 
 class Heading(NamedTuple):
     offset: int  # of the heading's first byte in the piece's text

@@ -70,3 +70,7 @@ class MissingExtraError(TfidfError):
 
 def missing_extra(name: str) -> MissingExtraError:
     return MissingExtraError(f'This needs the extra `{name}`. In a clone of tfidf, run: pip install ".[{name}]"')
+
+
+def damaged(path: str, fault: str) -> DamagedIndexError:
+    return DamagedIndexError(f"The index is damaged: {path} {fault}.", "Run `tfidf check --repair`.")

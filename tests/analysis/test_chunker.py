@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfidf_cli.analysis.chunker import MAX_TRAIL, Chunk, cut, definitions
+from tfidf_cli.analysis.chunker import MAX_TRAIL, Chunk, cut
 from tfidf_cli.analysis.scopes import heading_at
 from tfidf_cli.analysis.structure import MIN_BYTE_CAP
 from tfidf_cli.document import Heading, Piece
@@ -49,7 +49,7 @@ def test_chunks_tile_any_text_within_their_limits(text, name, size):
         assert len(body.encode()) <= max(12 * size, MIN_BYTE_CAP)
         assert len(body.split()) <= size + size // 4
     defined = [found for chunk, _ in chunks for found in chunk.defines.split() if b"." not in found]
-    assert defined == [found for _, found in definitions(text.encode(), name)]
+    assert defined == [found for found in parts(text, name, None)[0][0].defines.split() if b"." not in found]
 
 
 def test_no_size_keeps_the_piece_whole_with_its_title_and_definitions():

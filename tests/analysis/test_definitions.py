@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfidf_cli.analysis.chunker import cut, definitions
+from tfidf_cli.analysis.chunker import cut
+from tfidf_cli.analysis.scopes import definition_line
 from tfidf_cli.analysis.syntax import TYPE_ALIASES, TYPES
 from tfidf_cli.document import Piece
 
@@ -197,15 +198,15 @@ For example::
     ],
     ids=lambda value: value if len(value) < 10 else "",
 )
-def test_definitions_are_found_at_their_offsets_and_uses_are_not(name, text, expected):
-    data = text.encode()
-    found = definitions(data, name)
-    assert [defined.decode() for _, defined in found] == expected.split()
-    assert all(data.startswith(defined, offset) for offset, defined in found)
+def test_definitions_are_found_on_their_lines_and_uses_are_not(name, text, expected):
+    (chunk,) = cut(Piece(text.encode()), name, None)[1]
+    found = [defined for defined in chunk.defines.decode().split() if "." not in defined or defined in expected.split()]
+    assert found == expected.split()
+    assert all(defined in text.split("\n")[definition_line(chunk.scopes, defined)] for defined in found)
 
 
 def test_a_name_that_is_too_long_is_never_cut_inside_a_character():
-    assert definitions(("func " + "é" * 64 + "語" * 20 + "() {}").encode(), "a.go") == []
+    assert cut(Piece(("func " + "é" * 64 + "語" * 20 + "() {}").encode()), "a.go", None)[1][0].defines == b""
 
 
 @pytest.mark.parametrize(

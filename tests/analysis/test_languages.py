@@ -1,10 +1,11 @@
 """Many languages in one index, with no set-up."""
 
 import pytest
+import Stemmer
 from disks import ids
 
 from tfidf_cli import Index
-from tfidf_cli.analysis.analyzer import Analyzer, languages
+from tfidf_cli.analysis.analyzer import Analyzer
 
 # Each text, and queries that find it and nothing else.
 TEXTS = {
@@ -46,6 +47,20 @@ def test_a_german_word_counts_once_and_is_shown_as_typed(tmp_path):
 
 
 def test_every_snowball_language_analyzes_every_script():
-    for language in languages():
+    for language in Stemmer.algorithms():
         analyzer = Analyzer(language)
-        assert all(analyzer.tokens(text) for text in TEXTS), language
+        assert all(analyzer.terms(text) for text in TEXTS), language
+
+
+@pytest.mark.parametrize("scheme", ["blend", "bm25", "lnc.ltc"])
+def test_typed_accents_count_once_and_the_word_is_found_without_them(tmp_path, scheme):
+    index = Index.create(tmp_path / "index", language="spanish")
+    index.add_records({"id": text, "text": text} for text in ("ano ano", "el año", "otro"))
+    assert [hit.id for hit in index.search("año", scheme)] == ["el año", "ano ano"]
+    assert {hit.id for hit in index.search("ano", scheme)} == {"el año", "ano ano"}
+    assert sum(term.query_tf for term in index.search("año", scheme)[0].terms) == 1
+
+
+def test_a_question_loses_the_stop_words_of_its_own_language(project):
+    files = {"a.txt": "Ich weiß, wie ich es meine, und wie ich es sage.", "b.txt": "Eine Firewall filtert Pakete."}
+    assert [hit.id for hit in project.index(files).search("wie richte ich eine Firewall ein")] == ["b.txt"]

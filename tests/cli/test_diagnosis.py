@@ -3,7 +3,7 @@
 import pytest
 
 from tfidf_cli import Index
-from tfidf_cli.store import columns
+from tfidf_cli.segment import columns
 
 
 def cut_short(folder, column):
@@ -13,9 +13,7 @@ def cut_short(folder, column):
     path.write_bytes(b"".join(columns.encode("segment", file.meta, content | {column: content[column][:1]})))
 
 
-@pytest.mark.parametrize(
-    "column", ["chunk.length", "body.buckets", "row.chunks", "chunk.page", "chunk.line", "chunk.text.offsets"]
-)
+@pytest.mark.parametrize("column", ["chunk.length", "row.first_chunk", "row.id.offsets", "chunk.text.offsets"])
 @pytest.mark.parametrize("named", [[], ["--index", ".tfidf"]])
 def test_columns_that_do_not_fit_together_are_reported_as_damage(notes, tfidf, column, named):
     cut_short(notes.path / ".tfidf", column)

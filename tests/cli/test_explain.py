@@ -46,7 +46,9 @@ def test_the_bm25_table_can_be_checked_on_a_calculator(notes, tfidf):
     assert (typed, weight, product) == (2, near(idf * tf_wt), near(2 * weight))
 
 
-@pytest.mark.parametrize("scheme", ["blend", "bm25", "nnn.nnn", "Lpu.atc:slope=0.3", "atb.Lpb", "tfc.nfx"])
+@pytest.mark.parametrize(
+    "scheme", ["blend", "bm25", "ql", "blend:feedback=rm3", "nnn.nnn", "Lpu.atc:slope=0.3", "atb.Lpb", "tfc.nfx"]
+)
 def test_every_report_fits_80_columns_and_agrees_with_search(notes, tfidf, scheme):
     for arguments in ([], QUERY, [*QUERY, "--vs", "releases.md"]):
         assert max(map(len, tfidf("explain", "auth.md", *arguments, "-s", scheme).out.splitlines())) <= 80
@@ -126,7 +128,7 @@ def test_what_decides_between_two_documents(notes, tfidf, scheme, other, winner,
 def test_under_blend_the_deciding_part_is_named(project):
     index = project.index({"kiwi.txt": "kiwi fig", "fig.txt": "kiwi fig", "c.txt": "pear"})
     compared = versus(*(index.explain(name, "kiwi", "blend") for name in ("fig.txt", "kiwi.txt")))
-    assert (compared.winner.id, compared.part) == ("kiwi.txt", "title")
+    assert (compared.winner.id, compared.part) == ("kiwi.txt", "name")
 
 
 def test_several_indexes_show_the_statistics_of_each(project, tfidf):
@@ -143,3 +145,32 @@ def test_several_indexes_show_the_statistics_of_each(project, tfidf):
 @pytest.mark.parametrize("option", ["--all", "--semantic", "--glob=*.py", "--per-document=2"])
 def test_search_options_without_a_query_are_refused_rather_than_ignored(notes, tfidf, option):
     assert "belong to a query" in tfidf("explain", "auth.md", option, status=2).err
+
+
+@pytest.mark.parametrize("scheme", ["blend", "ql", "lnc.ltc"])
+def test_feedback_shows_each_added_term_with_its_weight_and_sources(project, tfidf, scheme):
+    project.index({"a.txt": "kiwi lime lime pear", "b.txt": "kiwi lime", "c.txt": "pear fig plum date"})
+    arguments = ("kiwi", "pear", "-s", f"{scheme}:feedback=rm3,fb_docs=2,fb_terms=2")
+    (lime,) = (term for term in tfidf("explain", "a.txt", *arguments, "--json").json["terms"] if term["term"] == "lime")
+    out = tfidf("explain", "a.txt", *arguments).out
+    weight, numbers = re.search(r"\n\+lime +([\d.]+)  (\d(?: \d)*)\n", out.partition("Feedback took")[2]).groups()
+    assert float(weight) == near(lime["feedback"])
+    assert {re.search(rf"\n +{number}  (\S+)", out)[1] for number in numbers.split()} == set(lime["sources"])
+    assert "+lime×2" in tfidf("search", *arguments).out
+
+
+def test_a_factor_that_only_some_terms_have_stays_in_its_own_column(project, tfidf, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
+    project.index({"a.txt": "kiwi lime lime lime", "b.txt": "kiwi pear pear"})
+    out = tfidf("explain", "a.txt", "kiwi", "-s", "blend:feedback=rm3,fb_docs=1,fb_terms=1").out.splitlines()
+    titles = next(at for at, line in enumerate(out) if " idf " in line)
+    ends = {word[0]: word.end() for word in re.finditer(r"\S+", out[titles])}
+    idfs = [float(line[: ends["idf"]].split()[-1]) for line in out[titles + 1 : titles + 3]]
+    assert idfs == [near(math.log(1 + 0.5 / 2.5)), near(math.log(2))]
+
+
+def test_the_query_likelihood_table_can_be_checked_on_a_calculator(notes, tfidf):
+    out = tfidf("explain", "auth.md", *QUERY, "-s", "ql:mu=10").out
+    *_, tf, p, _, weight, _ = numbers_after("authentication", out)[0]
+    (mu,), (dl,) = value_of("mu", out), value_of("dl", out)
+    assert weight == pytest.approx(math.log(1 + tf / (mu * p)) + math.log(mu / (dl + mu)), abs=2e-3)

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import time
+from array import array
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -15,16 +16,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mcp.server.mcpserver.exceptions import ToolError
 
 from tfidf_cli import Index
 from tfidf_cli.errors import DamagedIndexError, TfidfError
-from tfidf_cli.mcp.server import _Tools
-from tfidf_cli.scoring.scheme import _SMART_KEYS, NAMED
-from tfidf_cli.scoring.smart import DF_LETTERS, IDF_VARIANTS, NORMALIZERS, TF_LETTERS
-from tfidf_cli.store import columns
-from tfidf_cli.store.strings import compressed_columns
-from tfidf_cli.ui.session import Session
+from tfidf_cli.mcp.tools import Tools
+from tfidf_cli.mcp.workspace import Workspace
+from tfidf_cli.scoring.letters import DF_LETTERS, IDF_VARIANTS, NORMALIZERS, TF_LETTERS
+from tfidf_cli.scoring.scheme import FEEDBACK_KEYS, keys_of, named_models
+from tfidf_cli.segment import columns, schema
+from tfidf_cli.segment.strings import string_columns
+from tfidf_cli.sync.report import Observer
+from tfidf_cli.ui.session import Request, Session
 from tfidf_cli.watch.follower import Follower
 
 pytestmark = [pytest.mark.hypothesis, pytest.mark.filterwarnings("error::RuntimeWarning")]
@@ -84,14 +86,14 @@ SIDES = st.tuples(*(st.sampled_from(list(table)) for table in (TF_LETTERS, DF_LE
 
 
 def with_keys(names, keys):
-    values = NUMBERS | st.floats(0, 1).map(str) | st.sampled_from(list(IDF_VARIANTS))
+    values = NUMBERS | st.floats(0, 1).map(str) | st.sampled_from([*IDF_VARIANTS, "rm3", "rocchio"])
     listed = st.dictionaries(st.sampled_from(list(keys)), values, max_size=3)
     return st.builds(lambda name, pairs: f"{name}:{','.join(map('='.join, pairs.items()))}", names, listed)
 
 
 SCHEMES = st.one_of(
-    with_keys(st.builds("{}.{}".format, SIDES, SIDES), _SMART_KEYS),
-    *(with_keys(st.just(name), keys) for name, (_, keys) in NAMED.items()),
+    with_keys(st.builds("{}.{}".format, SIDES, SIDES), keys_of("lnc.ltc") | FEEDBACK_KEYS),
+    *(with_keys(st.just(name), keys_of(name) | FEEDBACK_KEYS) for name in named_models()),
     pasted("lnc", "tfx", "bm25", "blend", "smart", "k1", *".:=, 0\0\x1b\udce9", most=6),
 )
 
@@ -112,6 +114,9 @@ WORDS = pasted(
 )
 OPTIONS = st.one_of(
     st.sampled_from(["--all", "--plain", "--json", "--vimgrep", "--trec", "--scheme=bm25", "--scheme=Lnu.ltc"]),
+    st.sampled_from(["--every", "-c", "-C1", "--sort=date", "--sort=path", "--text", "-tmd", "-Tdocs"]),
+    pasted(*'()"* ', " AND ", " OR ", "NOT ", "kiwi", "timeout").map("--match={}".format),
+    pasted(*"=!~<>-.09", "date", "title", "2020-01", most=5).map("--where={}".format),
     WORDS.map("--not={}".format),
     pasted(*"*?[]{},!/\\^-.", "**", "md", "a-z", "[:alpha:]", "\udce9").map("--glob={}".format),
     pasted(*"0129-:TZ+.dhwmy", "2020-01-01", "0001-01-01", "9999-12-31", "9" * 30, most=4).map("--since={}".format),
@@ -177,6 +182,20 @@ def test_judgments(run, tmp_path, qrels, table, command):
         (tmp_path / name).write_bytes(data)
     run(command, "--queries", tmp_path / "queries", "--qrels", tmp_path / "qrels", "-s", "bm25", "--json")
     run(command, tmp_path / "table", "-s", "bm25")
+
+
+RUNS = [
+    "1 Q0 auth.md 1 2.5 mine\n1 Q0 a%20b 2 -1e3 mine\n2 Q0 fruit.md 1 0 mine\n",
+    "qid,docid,rank\n1,auth.md,1\n2,fruit.md,1\n",
+    '{"1": {"auth.md": 2.5, "retry.md": 1}, "2": {"fruit.md": 0}}',
+]
+
+
+@fuzz(text=mangled(RUNS, FRAGMENTS), form=st.sampled_from(["--json", "--per-query", "--scheme=bm25"]))
+def test_run_files(run, tmp_path, text, form):
+    for name, data in (("queries", QUERY_FILES[1].encode()), ("qrels", QRELS[0].encode()), ("run", text)):
+        (tmp_path / name).write_bytes(data)
+    run("eval", "--queries", tmp_path / "queries", "--qrels", tmp_path / "qrels", "--run", tmp_path / "run", form)
 
 
 @pytest.mark.parametrize(
@@ -253,7 +272,12 @@ def forge(project, tmp_path, monkeypatch):
         shutil.copytree(tmp_path / "sound", ".tfidf")
         path = max(Path(".tfidf").glob(f"*{kind}"), key=lambda path: path.stat().st_size)
         file = columns.ColumnFile(path.read_bytes(), kind, "")
-        meta, content = change(file.meta, {name: file.array(name) for name in file.column_names})
+        meta, content = change(file.meta, {name: np.asarray(file.array(name)) for name in file.column_names})
+        # numpy names 64-bit integers with other letters than `array` does.
+        views = {name: memoryview(column) for name, column in content.items()}
+        content = {
+            name: array({"L": "Q", "l": "q"}.get(view.format, view.format), bytes(view)) for name, view in views.items()
+        }
         path.write_bytes(b"".join(columns.encode(kind, meta, content)))
 
     return edit
@@ -263,15 +287,15 @@ def use_through_every_front_end():
     with suppress(TfidfError):
         index = Index.find()
         with suppress(TfidfError):
-            Session(index, None, {}, index.refresh).listing("kiwi", "blend", "bm25")
+            Session(index, None, {}, index.refresh).listing(Request("kiwi", "blend", "bm25"))
         with suppress(TfidfError):
             index.status()
         with suppress(TfidfError):
             index.explain("sub/binary")
-        with Follower(index) as follower:
-            tools = _Tools(index, follower.refresh)
+        with Workspace([], Follower) as workspace:
+            tools = Tools(workspace, Observer())
             for tool, *arguments in [(tools.search, "kiwi"), (tools.show, "r"), (tools.similar, "a"), (tools.status,)]:
-                with suppress(ToolError):
+                with suppress(TfidfError):
                     tool(*arguments)
         index.add_paths()
         index.remove("sub")
@@ -338,6 +362,7 @@ def read_every_way(index):
             read()
 
 
+@pytest.mark.forged
 @fuzz(data=st.data())
 def test_segments(forge, data):
     def pick(choices):
@@ -365,7 +390,7 @@ def test_segments(forge, data):
 @pytest.mark.parametrize("texts", [[b"kiwi \xff"], [b"kiwi \xc3", b"\xa9"]], ids=["no UTF-8", "cut in a character"])
 def test_stored_text_that_is_not_utf8_is_damage(forge, texts):
     def change(meta, content):
-        return meta, content | compressed_columns("chunk.text", (texts + [b"kiwi"] * 9)[: meta["chunks"]])
+        return meta, content | string_columns(schema.CHUNK_TEXT, (texts + [b"kiwi"] * 9)[: meta["chunks"]])
 
     forge("segment", change)
     with pytest.raises(DamagedIndexError):

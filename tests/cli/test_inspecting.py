@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tfidf_cli import Index
-from tfidf_cli.indexing.report import Report
+from tfidf_cli.sync.report import Report
 
 
 def test_show_prints_a_document_a_range_or_the_lines_around_one(project, tfidf):
@@ -106,3 +106,12 @@ def test_a_long_catch_up_shows_a_bar_on_a_terminal_only(notes, tfidf, monkeypatc
 
 def test_a_folder_is_not_a_document(notes, tfidf):
     assert ". is a folder" in tfidf("show", ".", status=2).err
+
+
+def test_skipped_files_that_matter_come_first_and_binaries_are_only_counted(project, tfidf):
+    files = {"a.png": b"\x89PNG\r\n\x1a\n\0\0", "b.bin": b"\0\1\2" * 9, "z.pdf": "%PDF-1.4 cut short", "t.txt": "kiwi"}
+    project.index(files)
+    damaged, counted = tfidf("status", "--skipped").out.split("\n\n")[1].splitlines()
+    assert damaged.startswith("z.pdf: damaged")
+    assert counted.endswith(": 1 picture, 1 binary.")
+    assert [each["path"] for each in tfidf("status", "--json").json["skipped"]] == ["a.png", "b.bin", "z.pdf"]

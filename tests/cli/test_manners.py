@@ -27,7 +27,15 @@ COMMAND = [sys.executable, "-P", "-m", "tfidf_cli"]
         ("search log -S", "no option -S", "-- -S"),
         ("search gcc -std=c99", "no scheme", "-- -std=c99"),
         ("search -name", "not a whole number", "-- -name"),
-        ("search -gdwarf", "query is empty", "-- -gdwarf"),
+        ("search -webkit-box", "not a condition", "-- -webkit-box"),
+        ("search kiwi -t nope", "no type 'nope'", "py, "),
+        ("search kiwi -w nope=1", "has a field 'nope'", "date"),
+        ("search kiwi -l --text", "-l and --text", "just one"),
+        ("search kiwi -c --trec", "-c and --trec", "just one"),
+        ("search --every -t md", "needs words", "--every parse_args"),
+        ("search --open --queries q", "--open and --queries", "just one"),
+        ("show auth.md --page 2", "no text on page 2", "no pages"),
+        ("open nope.md", "not in the index", "tfidf index"),
         ("explain auth.md --onto", "no option --onto", "-- --onto"),
         ("explain", "DOC", "tfidf explain --help"),
         ("explain nope.md kiwi", "nope.md is not in the index", "tfidf index"),
@@ -139,3 +147,13 @@ def test_every_count_is_refused_in_the_same_words(project, tfidf, arguments):
 def test_a_first_index_with_no_path_says_how_to_name_this_folder(project, tfidf):
     assert "`tfidf index .`" in tfidf("index", status=2).err
     assert not (project.path / ".tfidf").exists()
+
+
+def test_help_is_grouped_by_task_with_the_workbench_last(tfidf):
+    def titles(text):
+        return [line for line in text.splitlines() if line[:1].isupper() and line.endswith(":")]
+
+    assert titles(tfidf("--help").out)[-2:] == ["Workbench:", "Examples:"]
+    out = tfidf("search", "-h").out
+    assert titles(out)[-1] == "Workbench and cluster:"
+    assert out.index("Narrow:") < out.index("--where") < out.index("Read:") < out.index("--scheduler")

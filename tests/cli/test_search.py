@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 
 import orjson
@@ -22,17 +23,14 @@ def test_a_hit_shows_its_place_heading_score_snippet_and_terms(notes, tfidf):
     title, *rest = tfidf(*arguments).out.split("\n\n")[0].splitlines()
     assert title.split() == ["1.", "auth.md:3", "Sessions", f"{hit['score']:.3f}"]
     assert "The authentication timeout ends a session." in rest[0]
-    shares = re.findall(r"(━+) (\w+)×(\d+) ([\d.]+)", rest[-1])
-    assert [(word, tf) for _, word, tf, _ in shares] == [("authentication", "2"), ("timeout", "1")]
-    assert len(shares[0][0]) > len(shares[1][0])
+    shares = re.findall(r"(\w+)×(\d+) ([\d.]+)", rest[-1])
+    assert [(word, tf) for word, tf, _ in shares] == [("authentication", "2"), ("timeout", "1")]
     assert sum(float(share) for *_, share in shares) == pytest.approx(hit["score"], abs=0.002)
 
 
-def test_the_named_parts_of_blend_add_up_to_the_score(notes, tfidf):
-    first = tfidf("search", "authentication", "sessions", "-s", "blend").out.split("\n\n")[0]
-    parts = dict(re.findall(r"[=+] (\w+) ([\d.]+)", first))
-    assert {"text", "document"} <= parts.keys()
-    assert sum(map(float, parts.values())) == pytest.approx(float(first.splitlines()[0].split()[-1]), abs=0.05)
+def test_the_named_parts_of_blend_are_left_to_explain(notes, tfidf):
+    assert "document" not in tfidf("search", "authentication", "sessions").out.split("\n\n")[0]
+    assert re.search(r"term +text +document", tfidf("explain", "auth.md", "authentication", "sessions").out)
 
 
 @pytest.mark.parametrize("arguments", [("search", "timeout"), ("explain", "auth.md", "timeout"), ("status",)])
@@ -62,14 +60,28 @@ def test_hits_fit_the_width_in_any_script(project, tfidf, monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
     out = tfidf("search", *words, "超时").out
     assert max(map(cells, out.splitlines())) <= width
-    assert "7 more" in out
+    assert re.search(r" · \d+ more [\d.]+\n\n", out)
 
 
-def test_a_piped_search_never_imports_rich(notes):
-    imports = notes.run("search", "timeout", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+@pytest.mark.parametrize(
+    "arguments", ["search timeout", "explain auth.md timeout", "explain auth.md", "show auth.md", "status"]
+)
+def test_the_everyday_commands_import_no_numpy(notes, arguments):
+    imports = notes.run(*arguments.split(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "numpy" in modules
-    assert not {"rich", "tqdm"} & modules
+    assert "tfidf_cli.index" in modules
+    assert not {"numpy", "tqdm"} & modules
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_search_on_a_terminal_imports_no_rich(notes, form):
+    code = "import sys; from tfidf_cli.cli.main import run; sys.stdout.isatty = lambda: True; "
+    code += f"run({['search', 'timeout', *form]}); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", code], capture_output=True, text=True, env=os.environ | {"TERM": "xterm"}
+    )
+    assert ("\x1b[1;33mtimeout" in done.stdout) == (not form)
+    assert not {"rich", "numpy"} & set(done.stdout.split())
 
 
 def test_corrections_and_unknown_words_go_to_stderr(notes, tfidf):
@@ -148,7 +160,7 @@ def test_an_ascii_stream_gets_stand_ins_and_escapes(project, tfidf, terminal):
     project.index({"a.md": "kiwi café"})
     done = tfidf("search", "kiwi", "猫", encoding="ascii", terminal=terminal)
     assert r"caf\xe9" in done.out
-    assert "=== kiwi" in done.out
+    assert "kiwix1" in done.out
     assert r"\u732b" in done.err
 
 

@@ -18,7 +18,7 @@ from tfidf_cli.errors import ClusterError, DamagedIndexError, MissingExtraError
 distributed = pytest.importorskip("distributed")
 
 HERE = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-SCHEMES = ["blend", "bm25", "ltc.ltc", "Lnu.ltu", "apc.ntc:slope=0.5"]
+SCHEMES = ["blend", "bm25", "ltc.ltc", "Lnu.ltu", "ql:feedback=rm3", "apc.ntc:slope=0.5"]
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def test_the_workers_build_update_and_search_as_one_index_would(project, documen
     one.add_paths(["docs"])
     index = Index.create(chunk=10, shards=3, cluster=cluster)
     with monkeypatch.context() as patch:
-        patch.delattr("tfidf_cli.indexing.indexer.Indexer.files")
+        patch.delattr("tfidf_cli.sync.indexer.Indexer.files")
         assert index.add_paths(["docs"]).added == 40
         os.unlink(min(documents))
         project.write({"docs/new.md": "session session lease"})
@@ -79,6 +79,8 @@ def test_the_workers_build_update_and_search_as_one_index_would(project, documen
     for scheme in SCHEMES:
         for query in ("retr* sesion", 'the "retry retries" lease'):
             assert ranking(index, query, scheme) == ranking(one, query, scheme) != []
+            (batch,) = index.search_many([query], scheme, 100)
+            assert [(hit.id, hit.start_line, hit.score) for hit in batch] == ranking(one, query, scheme)
 
 
 def test_shards_stay_open_on_the_workers(project, documents, dask, cluster):
@@ -98,7 +100,13 @@ def test_shards_stay_open_on_the_workers(project, documents, dask, cluster):
 
 def test_the_commands_take_a_scheduler(project, documents, dask, tfidf, tmp_path):
     scheduler = ["--scheduler", dask.scheduler.address]
-    project.write(documents | {"bad.jsonl": "junk", "judged/queries.jsonl": '{"_id": "1", "text": "retry lease"}'})
+    project.write(
+        documents
+        | {
+            "bad.jsonl": '{"id": "r", "text": "fig"}\njunk',
+            "judged/queries.jsonl": '{"_id": "1", "text": "retry lease"}',
+        }
+    )
     project.write({"judged/qrels/test.tsv": "".join(f"1\t{name}\t1\n" for name in list(documents)[::3])})
     (tmp_path / "outside.txt").write_text("zebra")
     assert "on 4 shards (40 added)" in project.run("index", "docs", "--shards", 4, *scheduler).stderr
@@ -125,7 +133,7 @@ def test_an_ordinary_index_is_one_shard(project, documents, cluster, ranking):
 def test_a_worker_that_dies_in_a_build_changes_nothing(project, documents, dask, cluster, ranking):
     expected = ranking(project.index(documents))
     index = Index.create("sharded", shards=6, cluster=cluster)
-    doomed = doom_a_worker(dask, "tfidf_cli.indexing.writer", "Writer", "commit")
+    doomed = doom_a_worker(dask, "tfidf_cli.sync.writer", "IndexWriter", "commit")
     assert index.add_paths(["docs"]).added == 40
     assert doomed not in dask.nthreads()
     assert ranking(index) == expected
@@ -134,7 +142,7 @@ def test_a_worker_that_dies_in_a_build_changes_nothing(project, documents, dask,
 
 def test_a_worker_that_dies_in_a_search_changes_nothing(project, documents, dask, ranking):
     expected = ranking(project.index(documents, shards=4))
-    doomed = doom_a_worker(dask, "tfidf_cli.cluster.tasks", "OpenShards", "rank")
+    doomed = doom_a_worker(dask, "tfidf_cli.cluster.tasks", "ShardedSearcher", "answer")
     with Cluster(dask.scheduler.address, timeout=60) as cluster:
         assert ranking(Index.open(cluster=cluster)) == expected
     assert doomed not in dask.nthreads()
@@ -195,4 +203,6 @@ def test_an_ordinary_search_imports_nothing_of_shards(project):
     code = "import sys; from tfidf_cli.cli.main import run; run(['search', 'apple', '-l']); print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert printed[0] == "a.txt"
-    assert not {"distributed", "tfidf_cli.cluster", "tfidf_cli.api.shares", "tfidf_cli.api.sharding"} & set(printed)
+    assert not {"distributed", "tfidf_cli.cluster", "tfidf_cli.shards.searching", "tfidf_cli.shards.sharding"} & set(
+        printed
+    )

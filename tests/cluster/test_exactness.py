@@ -2,18 +2,20 @@
 
 import pickle
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tfidf_cli import Index
+from tfidf_cli.analysis.analyzer import Analyzer
 from tfidf_cli.cluster.searcher import ClusterSearcher
-from tfidf_cli.cluster.statistics import summed
-from tfidf_cli.cluster.tasks import OpenShards, Query
 from tfidf_cli.errors import InputError
-from tfidf_cli.ranking.plan import Options
+from tfidf_cli.search.blend import RERANK_DEPTH
+from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.workers import Child
 
 WORDS = ["the", "retry", "retries", "retrying", "timeout", "session", "sessions", "readFile", "file", "café", "lease"]
 PARTS = ["retry", "session.readFile"]  # folders, whose names count in blend
@@ -27,9 +29,11 @@ pivoted = st.tuples(st.sampled_from(["ltc", "lnc", "Lnu", "apc", "ntb"]), sides)
     lambda s: "{}.{}:slope=0.6".format(*s)
 )
 filters = st.fixed_dictionaries(
-    {"limit": st.sampled_from([1, 3, 50]), "per_document": st.sampled_from([1, 1, 3])},
-    optional={"require_all": st.just(True), "exclude": st.just("lease"), "globs": st.just("!*1*")},
-)
+    {"limit": st.sampled_from([1, 3, None]), "per_document": st.sampled_from([1, 1, 3, 9])},
+    optional={"sort": st.sampled_from(["date", "path"])},
+).flatmap(lambda options: st.sampled_from(NARROWING).map(options.__or__))
+NARROWING = [{}, {}, {}, {"require_all": True}, {"exclude": "lease"}, {"exclude": '"the retry"'}, {"globs": "!*1*"}]
+NARROWING += [{"match": "retr* OR NOT file"}, {"where": "size>1"}, {"types": "md"}, {"since": "1d"}]
 
 
 class InProcess:
@@ -44,20 +48,19 @@ class InProcess:
         self.rounds += 1
         return [pickle.loads(pickle.dumps(call))() for call in calls]
 
-    def searcher(self, shares):
-        return ClusterSearcher(shares, self)
+    def searcher(self, *arguments):
+        return ClusterSearcher(*arguments, self)
 
 
-def outcome(index, query, scheme, **options):
-    results = index.search(query, scheme, **options)
+def outcome(results):
     hits = [(hit.id, hit.start_line, hit.score, hit.snippet, [(t.term, t.df) for t in hit.terms]) for hit in results]
-    return hits, results.corrections, results.unknown_terms, results.notes
+    return hits, results.total, results.corrections, results.unknown_terms, results.notes
 
 
-@settings(max_examples=settings().max_examples // 3)
+@settings(max_examples=settings().max_examples // 3, phases=[Phase.generate])  # shrinking takes minutes
 @given(
     st.lists(texts, min_size=1, max_size=30),
-    st.lists(texts, max_size=5),
+    st.lists(texts, min_size=1, max_size=5),
     st.integers(2, 4),
     st.lists(st.tuples(queries, filters), min_size=2, max_size=3),
     smart,
@@ -71,8 +74,8 @@ def test_any_split_ranks_as_one_index(files, records, count, searches, scheme, w
             (root / part).mkdir()
         for path, text in zip(paths, files, strict=True):
             path.write_text(text, encoding="utf-8")
-        listed = [{"id": f"r{number}", "text": text} for number, text in enumerate(records)]
-        pair = [root / "first", root / PARTS[1] / "second"]
+        listed = [{"id": f"r{number}", "text": text, "size": number} for number, text in enumerate(records)]
+        pair = [root / "first", root / "second"]
         made = [("one", PARTS, listed, 1), ("sharded", PARTS, listed, count)]
         made += [(pair[0], PARTS[:1], listed, 1), (pair[1], PARTS[1:], [], 1)]
         indexes = []
@@ -88,33 +91,75 @@ def test_any_split_ranks_as_one_index(files, records, count, searches, scheme, w
         overlapping = [pair[0], root / "sharded", pair[1]]
         splits = [sharded, Index.open(pair), Index.open(overlapping)]
         splits += [Index.open(each, cluster=InProcess()) for each in (root / "sharded", overlapping)]
+        local = Index.open(root / "sharded", stats="local")
         for query, options in searches:
-            for name in ("blend", "bm25", "ltc.ltc", scheme, with_pivot):
-                expected = outcome(one, query, name, **options)
+            for name in (
+                "blend",
+                "bm25",
+                "ltc.ltc",
+                "ql:mu=5",
+                f"{scheme}:feedback=rocchio",
+                "blend:feedback=rm3",
+                with_pivot,
+            ):
+                expected = outcome(one.search(query, name, **options))
                 for split in splits:
-                    assert outcome(split, query, name, **options) == expected
+                    assert outcome(split.search(query, name, **options)) == expected
+                assert outcome(splits[-1].search_many([query], name, **options)[0]) == expected
+            # Local statistics change the scores, and not what matches.
+            everything = options | {"limit": None}
+            for name in ("blend", "bm25"):
+                found, expected = (each.search(query, name, **everything) for each in (local, one))
+                assert {hit.id for hit in found} == {hit.id for hit in expected}
+                assert found.total == expected.total
+                assert [hit.score for hit in found] == pytest.approx(
+                    [sum(term.contribution for term in hit.terms) for hit in found]
+                )
 
 
-@pytest.mark.parametrize("scheme", ["blend", "bm25", "ltc.ltc:slope=0.7"])
-def test_the_pool_is_that_of_the_whole_and_a_batch_takes_two_rounds(project, documents, scheme):
-    one = project.index(documents, chunk=10)
+@pytest.mark.parametrize("scheme", ["blend", "bm25:feedback=rm3", "ltc.ltc:slope=0.7"])
+def test_the_pool_is_that_of_the_whole_and_a_batch_takes_one_round(project, documents, scheme):
+    one = project.index({f"{name}{n}.md": text * n for name, text in documents.items() for n in (1, 2, 3, 4)}, chunk=10)
     Index.create("sharded", chunk=10, shards=3).add_paths(["docs"])
-    cluster, asked = InProcess(), ["retr* session", "the timeout", "", "absent", '"retry retries" token']
-    batch = Index.open("sharded", cluster=cluster).search_many(asked, scheme, 35)
-    assert cluster.rounds == 2
-    assert len(batch[0]) > batch[0].context.ranker.pool
-    for found, expected in zip(batch, one.search_many(asked, scheme, 35), strict=True):
-        assert [(hit.id, hit.score) for hit in found] == [(hit.id, hit.score) for hit in expected]
+    cluster, asked = InProcess(), ["retr* session", "the timeout", "", "absent", '"retry retries" token', {"lease": 2}]
+    index, expected = Index.open("sharded", cluster=cluster), list(map(outcome, one.search_many(asked, scheme, 150)))
+    batch = index.search_many(asked * 4, scheme, 150)
+    assert len(batch[0]) > RERANK_DEPTH
+    assert list(map(outcome, batch[-6:])) == expected
+    assert cluster.rounds == 1
+    assert outcome(index.search(asked[0], scheme, 150)) == expected[0]
+    assert outcome(index.search("retry", scheme, None)) == outcome(one.search("retry", scheme, None))
 
 
-@pytest.mark.parametrize("scheme", ["blend", "bm25", "lnc.ltc"])
-def test_a_worker_ranks_by_the_sums_without_reading_other_shards(project, documents, scheme):
-    index = project.index(documents, shards=2)
-    context = index.search("retry lease", scheme).context
-    sums = summed(index.searcher.counts([term.key for term in context.plan.terms]))
-    shares = Index.open().searcher.shares
-    shares.whole.postings = shares.whole.column = None
-    assert OpenShards(shares).rank(0, [Query(context.plan, scheme, Options())], sums)[0]
+def test_a_word_reaches_a_worker_whole():
+    ((word, *_),) = Analyzer().tokens("Cafés".encode())
+    copy, names = pickle.loads(pickle.dumps(word)), [name for name in dir(word) if not name.startswith("_")]
+    assert {name: getattr(copy, name) for name in names} == {name: getattr(word, name) for name in names} != {}
+
+
+def test_a_long_batch_is_shared_among_processes(project, documents, monkeypatch):
+    index, here = project.index(documents, chunk=10), []
+    asked = ["retr* sesion", "the timeout", "", "absent", '"retry retries" token']
+    expected = list(map(outcome, index.search_many(asked, exclude="queue")))
+    search = Searcher.search
+
+    def slowly(self, text, *arguments):
+        """This process dawdles until a child has answered."""
+        here.append(text)
+        time.sleep(0.02 * (len(here) < 500 and len(asked_of_children) < 3))
+        return search(self, text, *arguments)
+
+    def counted(self, packed):
+        asked_of_children.append(packed)
+        return ask(self, packed)
+
+    ask, asked_of_children = Child.ask, []
+    monkeypatch.setattr(Child, "ask", counted)
+    monkeypatch.setattr(Searcher, "search", slowly)
+    batch = index.search_many(asked * 200, exclude="queue", jobs=2)
+    assert len(here) < len(batch)
+    assert list(map(outcome, pickle.loads(pickle.dumps(batch[-5:])))) == expected
+    assert [[hit.id for hit in each] for each in batch] == [[hit[0] for hit in each[0]] for each in expected] * 200
 
 
 def test_indexes_in_different_folders_keep_files_of_the_same_name_apart(project, ranking):
@@ -126,7 +171,8 @@ def test_indexes_in_different_folders_keep_files_of_the_same_name_apart(project,
     assert ranking(Index.open(["a/.tfidf", "b/.tfidf"]), "apple", "ltc.ltc") == expected
     nested = Index.open([".tfidf", "b/.tfidf"])
     assert ranking(nested, "apple", "ltc.ltc") == expected
-    assert ranking(nested, "apple b notes") == ranking(Index.open(), "apple b notes")
+    # Each index names its files from its own parent, so "b" is in a title for blend only where ".tfidf" has them.
+    assert Index.open(["a/.tfidf", "b/.tfidf"]).search("b").total == 0 < Index.open().search("b").total
     assert nested.status().documents == 3
 
 
@@ -145,7 +191,7 @@ def test_different_analyzers_are_refused_by_name(project, setting):
 
 
 @pytest.mark.parametrize("cluster", [None, InProcess()])
-@pytest.mark.parametrize("scheme", ["blend", "bm25", "ltc.ltc:slope=0.7"])
+@pytest.mark.parametrize("scheme", ["blend", "bm25", "ql:mu=5", "ltc.ltc:slope=0.7"])
 def test_local_statistics_give_each_shard_its_own_scores(project, documents, ranking, scheme, cluster):
     whole = project.index(documents, shards=3)
     query = "the signature token"
@@ -154,12 +200,7 @@ def test_local_statistics_give_each_shard_its_own_scores(project, documents, ran
     found = ranking(local, query, scheme)
     assert found == sorted(alone, key=lambda hit: (-hit[2], hit[0]))
     assert found != ranking(whole, query, scheme)
-
-    context = local.search(query, scheme).context
-    assert (
-        context.ranker.rank(context.plan, None, 5, 1)
-        == sorted(local.searcher.candidates(context, Options()), key=lambda scored: -scored[0])[:5]
-    )
+    assert outcome(local.search_many([query], scheme)[0]) == outcome(local.search(query, scheme))
 
     best = local.explain(found[0][0], query, scheme)
     (holder,) = [each for each in local.shard_counts([term.stem for term in best.terms], best.hit) if each.holds_hit]
@@ -169,7 +210,18 @@ def test_local_statistics_give_each_shard_its_own_scores(project, documents, ran
     assert local.explain(found[0][0], None, scheme).constants["N"] == holder.chunks
 
 
-def test_both_rounds_keep_to_one_generation_while_a_writer_replaces_it(project, documents, ranking):
+def test_local_statistics_take_a_field_that_only_one_shard_has(project, documents):
+    project.index(documents, shards=3).add_records({"id": "r", "text": "retry", "size": 2})
+    assert [hit.id for hit in Index.open(stats="local").search("retry", where="size>1")] == ["r"]
+
+
+def test_local_statistics_list_no_document_for_the_pieces_of_an_identifier_in_another_shard(project):
+    for name, text in (("first", "readFile"), ("second", "file")):
+        Index.create(name).add_records({"id": name, "text": text})
+    assert [hit.id for hit in Index.open(["first", "second"], stats="local").search("readFile")] == ["first"]
+
+
+def test_a_search_keeps_to_one_generation_while_a_writer_replaces_it(project, documents, ranking):
     writer = project.index(documents, shards=2)
     expected = ranking(writer)
     reader = Index.open(".tfidf", cluster=InProcess())

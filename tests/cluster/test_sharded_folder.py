@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from tfidf_cli import Index, Observer, make_settings
-from tfidf_cli.api import sharding
+from tfidf_cli import Index, make_settings
 from tfidf_cli.errors import DamagedIndexError, IndexExistsError, InputError
-from tfidf_cli.indexing.writer import locked
+from tfidf_cli.shards import sharding
+from tfidf_cli.store.commit import locked
 from tfidf_cli.store.directory import Directory
 
 
@@ -124,10 +124,11 @@ def test_a_change_of_shards_that_is_stopped_leaves_the_old_ones(project, documen
     assert shard_folders() == ["shard-0-of-2", "shard-1-of-2"]
 
 
-def test_a_busy_shard_hides_its_changed_files(project):
+def test_a_busy_shard_hides_its_changed_files(project, monkeypatch):
+    monkeypatch.setattr("tfidf_cli.sync.local.PATIENCE_SECONDS", 0.01)
     index = project.index({"a.txt": "apple"}, shards=2)
     project.write({"a.txt": "a ripe pear"})
-    with locked(Directory(".tfidf/shard-0-of-2"), Observer()), locked(Directory(".tfidf/shard-1-of-2"), Observer()):
+    with locked(Directory(".tfidf/shard-0-of-2")), locked(Directory(".tfidf/shard-1-of-2")):
         assert index.refresh().not_saved
     assert ids(index, "apple") == []
 

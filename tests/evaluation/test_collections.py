@@ -40,6 +40,16 @@ def test_cranfield_bins(tfidf, cranfield):
     assert scheme["favours"] == "short"
 
 
+@pytest.mark.parametrize(
+    ("name", "maps"),
+    [("cranfield", [0.304, 0.330, 0.261]), ("med", [0.531, 0.619, 0.480]), ("npl", [0.289, 0.279, 0.218])],
+)
+def test_feedback_and_query_likelihood_agree_with_an_independent_script(tfidf, shared, name, maps):
+    options = ("--chunk", "none", "--stopwords", "english", "-s", "bm25", "-s", "bm25:feedback=rm3", "-s", "ql")
+    report = tfidf("eval", shared / "collections" / name, *options, "--json")
+    assert [scheme["measures"]["MAP"] for scheme in report["schemes"]] == pytest.approx(maps, abs=0.015)
+
+
 @pytest.mark.parametrize(("name", "ndcg"), [("cranfield", 0.365), ("cacm", 0.509), ("med", 0.696), ("xquad-en", 0.965)])
 def test_bm25_agrees_with_bm25s(tfidf, shared, tmp_path, name, ndcg):
     (tmp_path / "stop").write_text("\n".join(STOPWORDS_EN))

@@ -5,8 +5,9 @@ import zipfile
 import pytest
 
 from tfidf_cli import TfidfError
-from tfidf_cli.evaluation.judgments import read_judgments, read_qrels, read_topics
+from tfidf_cli.evaluation.judgments import read_judgments, read_qrels
 from tfidf_cli.evaluation.names import Names
+from tfidf_cli.sources.queries import read_queries
 from tfidf_cli.store.home import Home
 
 IDS = ["docs/a.md", "docs/b c.md", "docs/x/same.md", "docs/y/same.md", "17"]
@@ -102,7 +103,7 @@ def test_forms_of_qrels(project, qrels):
 )
 def test_forms_of_topics(project, topics):
     project.write({"topics": topics})
-    assert read_topics("topics") == {"301": "R&D costs"}
+    assert dict(read_queries("topics")) == {"301": "R&D costs"}
 
 
 @pytest.mark.parametrize(
@@ -135,17 +136,19 @@ def test_what_cannot_be_read_is_named(project, files, message):
     [
         '```tsv\n7\tkiwi\n8\t"a b"\n```\n',
         '# Exported today\n# by us\nid\ttext\n7\tkiwi\n8\t"a b"\n',
+        'id,text\n7,kiwi\n8,"""a b"""\n',
+        'Topics;;\nQuery;note;qid\nkiwi;x;7\n;;\n"""a b""";;8\n',
         'Our queries\t\n\t\n7\tkiwi\n8\t"a b"\n',
         '"id"\t"text"\n"7"\t"kiwi"\n"8"\t"""a b"""\n',
     ],
 )
 def test_queries_keep_their_ids_however_they_were_saved(project, text):
     project.write({"queries": text})
-    assert read_topics("queries") == {"7": "kiwi", "8": '"a b"'}
+    assert dict(read_queries("queries")) == {"7": "kiwi", "8": '"a b"'}
 
 
-@pytest.mark.parametrize("text", ["id,text\n7,kiwi\n8,pear\n", "Our queries\n7\tkiwi\n8\tpear\n"])
+@pytest.mark.parametrize("text", ["number,words\n7,kiwi\n8,pear\n", "Our queries\n7\tkiwi\n8\tpear\n"])
 def test_line_numbers_never_silently_stand_in_for_ids(project, text):
     project.write({"queries": text})
     with pytest.raises(TfidfError, match="id<TAB>text"):
-        read_topics("queries")
+        read_queries("queries")

@@ -1,4 +1,4 @@
-"""Batch rankings are those of `Index.search`, and the figures are those of ir_measures and SciPy."""
+"""Rankings are those of `Index.search`, and the figures are those of ir_measures and SciPy."""
 
 from itertools import product
 
@@ -9,21 +9,25 @@ from scipy import stats
 
 from tfidf_cli.evaluation.candidates import smart_family
 from tfidf_cli.evaluation.effectiveness import evaluate
+from tfidf_cli.evaluation.judgments import Judgments
 from tfidf_cli.evaluation.significance import critical_t, paired
 from tfidf_cli.evaluation.trial import Trial
 
 THEIR_NAMES = {"nDCG@10": "nDCG@10", "MAP": "AP", "MRR@10": "RR@10", "P@10": "P@10", "recall@100": "R@100"}
+KINDS = {"nDCG": "nDCG", "MAP": "AP", "MRR": "RR", "P": "P", "recall": "R"}
+THEIR_NAMES |= {f"{ours}@{depth}": f"{theirs}@{depth}" for ours, theirs in KINDS.items() for depth in (1, 3, 37, 2000)}
 SCHEMES = ["blend", "bm25", "bm25:k1=0", "bnn.bnn", "lnc.ltc:slope=0.6", "Lnu.ltu", "apc.atc", "ntb.npn:log=e"]
+SCHEMES += ["ql", "bm25:feedback=rm3", "blend:feedback=rocchio"]
 
 
 @pytest.mark.parametrize("chunk", [None, 20])
 @pytest.mark.parametrize(("plain", "depth"), [(True, 1000), (False, 7)])
 def test_rankings_are_those_of_search(indexes, judgments, chunk, plain, depth):
     index = indexes[chunk]
-    trial, ids = Trial(index, judgments, plain), index.searcher.snapshot.ids
+    trial = Trial(index, judgments, plain)
     for scheme in SCHEMES:
         searched = index.search_many(trial.queries.values(), scheme, depth, plain=plain)
-        ranked = [[ids[document] for document in documents] for documents in trial.rankings(scheme, depth)]
+        ranked = list(trial.rankings(scheme, depth))
         assert ranked == [[hit.id for hit in results] for results in searched], scheme
 
 
@@ -37,7 +41,7 @@ def test_every_measure_agrees_with_ir_measures(trial, judgments, scheme):
         if hits
     }
     assert len(run) < len(trial.queries)
-    (result,) = evaluate(trial, [scheme])
+    (result,) = evaluate(trial, [scheme], measures=list(THEIR_NAMES.values()))
     for ours, theirs in THEIR_NAMES.items():
         means, metrics = ir_measures.calc([ir_measures.parse_measure(theirs)], judgments.grades, run)
         values = {metric.query_id: metric.value for metric in metrics}
@@ -45,9 +49,17 @@ def test_every_measure_agrees_with_ir_measures(trial, judgments, scheme):
         assert [result.means[ours]] == pytest.approx(list(means.values()))
 
 
+@pytest.mark.parametrize("scheme", ["bm25", "blend"])
+def test_a_lone_relevant_document_counts_at_any_rank(indexes, scheme):
+    ids = {str(hit.rank): hit.id for hit in indexes[20].search("w0 w1 w7", scheme, None)}
+    trial = Trial(indexes[20], Judgments(dict.fromkeys(ids, "w0 w1 w7"), {rank: {ids[rank]: 1} for rank in ids}))
+    assert len(ids) > 100
+    assert evaluate(trial, [scheme])[0].per_query["MAP"] == [1 / int(rank) for rank in ids]
+
+
 def test_differences_are_from_the_first_scheme_with_a_paired_t_interval(trial):
     first, _, third = evaluate(trial, ["bm25", "lnc.ltc", "nnn.nnn"])
-    values, baseline, difference = third.per_query["MAP"], first.per_query["MAP"], third.differences["MAP"]
+    values, baseline, difference = *np.array([third.per_query["MAP"], first.per_query["MAP"]]), third.differences["MAP"]
     assert first.differences == {}
     assert difference.interval == pytest.approx(tuple(stats.ttest_rel(values, baseline).confidence_interval()))
     assert difference[2:] == (sum(values > baseline), sum(values < baseline), sum(values == baseline))
@@ -59,9 +71,9 @@ def test_critical_t(freedom):
 
 
 def test_one_query_or_no_change_is_within_noise():
-    assert paired(np.array([1.0]), np.array([0.0])).within_noise
-    assert paired(np.array([0.1 + 0.2] * 3), np.array([0.3] * 3)) == (0, (0, 0), 0, 0, 3)
-    assert not paired(np.array([0.9, 0.8, 0.9]), np.array([0.1, 0.1, 0.2])).within_noise
+    assert paired([1.0], [0.0]).within_noise
+    assert paired([0.1 + 0.2] * 3, [0.3] * 3) == (0, (0, 0), 0, 0, 3)
+    assert not paired([0.9, 0.8, 0.9], [0.1, 0.1, 0.2]).within_noise
 
 
 def test_the_smart_family_has_every_ranking_once(indexes):

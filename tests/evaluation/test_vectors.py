@@ -1,5 +1,8 @@
 """Neighbours, near-duplicates and the matrix, held to dense arithmetic and to search."""
 
+import pickle
+import random
+import subprocess
 import sys
 from collections import Counter
 from itertools import combinations
@@ -9,17 +12,11 @@ import numpy as np
 import pytest
 
 from tfidf_cli import Index, TfidfError
-from tfidf_cli.errors import DamagedIndexError
+from tfidf_cli.errors import DamagedIndexError, InputError
 from tfidf_cli.store.snapshot import Snapshot
-from tfidf_cli.store.words import Words
-from tfidf_cli.study import duplicates, saving, vectors
+from tfidf_cli.study import duplicates
 
-
-@pytest.fixture(autouse=True)
-def _many_small_batches(monkeypatch):
-    monkeypatch.setattr(vectors, "_BLOCK", 300)
-    monkeypatch.setattr(duplicates, "_BATCH", 500)
-    monkeypatch.setattr(duplicates, "_SORTED_AT_ONCE", 200)
+pytestmark = pytest.mark.loops
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +28,8 @@ def ltc(texts):
     return list(counts), words, weights / np.linalg.norm(weights, axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize(("chunk", "few_terms"), [(None, 1000), (20, 1000), (20, 0)])
-def test_neighbours_are_exact_at_any_chunk_size(indexes, ltc, monkeypatch, chunk, few_terms):
-    monkeypatch.setattr(vectors, "_FEW_TERMS", few_terms)
+@pytest.mark.parametrize("chunk", [None, 20])
+def test_neighbours_are_exact_at_any_chunk_size(indexes, ltc, chunk):
     ids, words, weights = ltc
     for row in range(0, len(ids), 15):
         cosines = dict(zip(ids, weights @ weights[row], strict=True))
@@ -90,13 +86,15 @@ def test_the_matrix_holds_the_textbook_weights(indexes, ltc):
     assert weights.toarray() == pytest.approx(ltc[2])
 
 
-@pytest.mark.parametrize("letters", ["Lnu", "apb", "ntc", "bm25"])
+@pytest.mark.parametrize("letters", ["Lnu", "apb", "ntc", "bm25", "ql"])
 def test_a_column_of_the_matrix_is_a_search_for_its_term(indexes, letters):
     weights, vocabulary, ids = indexes[20].matrix(letters)
     column = weights[:, [vocabulary.index("w30")]].toarray().ravel()
-    hits = indexes[20].search("w30", f"{letters}.bnn".replace("bm25.bnn", "bm25"), 1000, per_document=1000)
+    hits = indexes[20].search("w30", f"{letters}.bnn" if len(letters) == 3 else letters, 1000, per_document=1000)
     rows = sorted(column.nonzero()[0], key=lambda row: -round(column[row], 10))
-    assert [(ids[row], pytest.approx(column[row])) for row in rows] == [(hit.id, hit.score) for hit in hits]
+    assert [(ids[row], pytest.approx(column[row])) for row in rows] == [
+        (hit.id, hit.score) for hit in hits if hit.score
+    ]
 
 
 def test_only_the_matrix_needs_scipy(indexes, monkeypatch):
@@ -116,21 +114,82 @@ def test_a_corpus_with_nothing_to_weigh(tmp_path, texts_):
     assert not texts_ or index.similar("0") == []
 
 
-def test_what_is_saved_follows_the_index(project, monkeypatch):
-    monkeypatch.setattr(saving, "_WORTH_SAVING", 0)
-    index = project.index({"a": "kiwi pear", "b": "kiwi plum", "c": "fig"})
-    assert [Index.open(index.path).status().terms for _ in range(2)] == [4, 4]
+@pytest.mark.parametrize("scheme", ["ltc", "Lnu", "apb", "ntc:slope=0.5", "bm25", "ql:mu=20"])
+def test_a_new_text_is_weighted_as_the_chunk_with_that_text_is(indexes, texts, scheme):
+    matrix = indexes[None].matrix(scheme)
+    assert matrix.transform(texts[name] for name in matrix.ids).toarray() == pytest.approx(matrix.weights.toarray())
+
+
+def test_the_matrix_names_the_documents_without_a_row_and_leaves_out_unknown_terms(project):
+    matrix = project.index({"a": "Cafés running", "b": "running kiwi", "c": "?!", "d": "fig"}).matrix("nnc")
+    assert (matrix.ids, matrix.without_row) == (["a", "b", "d"], ["c"])
+    assert matrix.vocabulary == ["cafe", "café", "fig", "kiwi", "run"]
+    assert matrix.transform(["kiwis zebra", "", "zebra"]).toarray().tolist() == [[0, 0, 0, 1, 0], [0] * 5, [0] * 5]
+    copy = pickle.loads(pickle.dumps(matrix))
+    assert (copy.ids, copy.without_row, copy.weights.nnz) == (matrix.ids, ["c"], 6)
+    for call in (lambda: matrix.transform("kiwi"), lambda: copy.transform(["kiwi"])):
+        with pytest.raises(InputError):
+            call()
+
+
+@pytest.mark.parametrize("scheme", ["ltc", "bm25", "ql:mu=20"])
+def test_a_profile_has_the_highest_weights_of_the_documents_rows(indexes, texts, scheme):
+    weights, vocabulary, ids = indexes[20].matrix(scheme)
+    for name in (max(ids, key=lambda name: len(texts[name])), min(ids, key=lambda name: len(texts[name]))):
+        highest = dict(zip(vocabulary, weights.toarray()[np.array(ids) == name].max(axis=0), strict=True))
+        profile = indexes[20].explain(name, None, scheme.replace("ltc", "ltc.ltc"), 5)
+        found = {term.score.term: term.weight for term in profile.terms}
+        assert found == pytest.approx({term: highest[term] for term in found})
+        assert list(found.values()) == pytest.approx(sorted(highest.values(), reverse=True)[: len(found)])
+        assert (profile.chunks, profile.distinct_terms) == (ids.count(name), len(set(texts[name].split())))
+
+
+def test_a_profile_needs_no_numpy(project):
+    project.index({"a": "kiwi pear"})
+    code = "import sys, tfidf_cli; print(len(tfidf_cli.Index.open().explain('a').terms), 'numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2 False\n"
+
+
+def test_the_top_terms_are_those_of_the_formula_when_few_are_weighed(tmp_path):
+    chooser, words = random.Random(3), [f"w{number}" for number in range(9000)]
+    counts = [Counter(chooser.choices(chooser.choices(words, range(9000), k=60), k=90)) for _ in range(200)]
+    index = Index.create(tmp_path / ".tfidf", chunk=None)
+    index.add_records({"id": number, "text": " ".join(each.elements())} for number, each in enumerate(counts))
+    words = sorted(set().union(*counts))
+    tf = np.array([[each[word] for word in words] for each in counts])
+    df = (tf > 0).sum(axis=0)
+    weights = (tf > 0) * (1 + np.log10(np.maximum(tf, 1))) * np.log10(200 / df)
+    sums = (weights / np.linalg.norm(weights, axis=1, keepdims=True)).sum(axis=0)
+    scores = dict(zip(words, sums * np.log(-200 * np.expm1(-tf.sum(axis=0) / 200) / df), strict=True))
+    found = index.terms(limit=30)
+    assert [term.df for term in found.terms] == sorted(df, reverse=True)[:30]
+    assert [scores[term.word] for term in found.distinctive] == pytest.approx(sorted(scores.values())[::-1][:30])
+
+
+def test_a_document_in_several_pieces_is_one_vector_and_what_is_saved_follows_the_index(project):
+    index = project.index({"long": "kiwi kiwi Pears pears pear\n" * 220_000, "b": "kiwi pear", "c": "fig", "d": "x"})
+    for _ in range(2):
+        (near,) = Index.open().similar("long", "nnc")
+        assert (near.id, near.score) == ("b", pytest.approx(5 / 26**0.5))
+        assert [term for term, _ in near.terms] == ["pears", "kiwi"]
     assert len(list(Path(index.path).glob("*.cache"))) == 1
-    Path("b").unlink()
+    project.write({"b": "kiwi"})
     index.refresh()
-    assert index.status().terms == 3
+    assert index.similar("long", "nnc")[0].score == pytest.approx(2 / 13**0.5)
 
 
-def test_terms_that_the_text_or_the_word_lists_lack_are_damage(project, monkeypatch):
-    index = project.index({"a": "kiwi pear", "b": "kiwi plum"})
+def test_terms_that_the_text_lacks_are_damage(project, monkeypatch):
+    index = project.index({"a": "kiwi pear", "b": "kiwi plum", "c": "fig"})
     monkeypatch.setattr(Snapshot, "text", lambda *_: b"something else")
-    monkeypatch.setattr(Words, "all", lambda _: ["kiwi"])
-    for call in (index.terms, index.matrix):
+    for call in (index.terms, lambda: index.explain("a"), lambda: index.similar("a")):
         with pytest.raises(DamagedIndexError, match="check --repair"):
             call()
-    assert index.similar("a") == []
+
+
+def test_any_schemes_can_be_compared(indexes):
+    schemes = ["bm25", "ql", "bm25:feedback=rm3", "lnc.ltc:feedback=rocchio"]
+    for scheme, ranking in zip(schemes, indexes[20].compare("w30 w41", schemes), strict=True):
+        assert [each.hit.id for each in ranking.placed] == [hit.id for hit in indexes[20].search("w30 w41", scheme)]
+        first = [hit.id for hit in indexes[20].search("w30 w41", "bm25", None)]
+        for hit, first_rank in ranking.placed:
+            assert first_rank == (first.index(hit.id) + 1 if hit.id in first else None)

@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 import weakref
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,41 @@ def test_a_large_index_sees_writes_that_raise_no_event(project, tmp_path, monkey
         ):
             map[:] = b"plums"
             assert followed.find("plums") == [name]
+
+
+def test_members_names_dates_and_ignore_rules_are_followed(project, followed):
+    for member in ("first.txt", "second.txt"):
+        with zipfile.ZipFile("a.zip", "w") as archive:
+            archive.writestr(member, "plums")
+        assert followed.find("plums") == [f"a.zip#{member}"]
+        followed.settle()
+
+    project.write({"docs/sunset.png": b"\x89PNG\r\n\x1a\n\0"})
+    followed.settle()
+    os.rename("docs/sunset.png", "docs/sunrise.png")
+    followed.follower.refresh()
+    assert [hit.id for hit in followed.index.search("sunrise sunset")] == ["docs/sunrise.png"]
+
+    followed.settle()
+    os.utime("a.md", (10**9, 10**9))
+    followed.follower.refresh()
+    assert [hit.id for hit in followed.index.search(until="2002-01-01")] == ["a.md"]
+
+    followed.settle()
+    project.write({".ignore": "docs/\n"})
+    assert (followed.find("pears"), followed.find("junk")) == ([], ["build/out.md"])
+
+
+@pytest.mark.parametrize("call", ["refresh", "tend"])
+def test_deleted_text_is_erased(followed, call):
+    old = set(Path(".tfidf").glob("*.segment"))
+    os.remove("a.md")
+    deadline = time.monotonic() + 30
+    while any(file.exists() for file in old):
+        assert time.monotonic() < deadline
+        getattr(followed.follower, call)()
+        time.sleep(0.02)
+    assert old and followed.find("pears") == ["docs/b.md"]
 
 
 def test_old_snapshots_are_freed_at_once(project, followed):

@@ -65,6 +65,10 @@ def test_the_same_bytes_and_status_through_a_pipe(project, watcher, capfdbinary,
         ["search", "--json", "timeuot", "-g", "*.md"],
         ["search", "-l", "-0", "timeout", "--no-refresh"],
         ["search", "--vimgrep", "retry", "--index", "../.tfidf"],
+        ["search", "timeout", "retry", "."],
+        ["search", "timeout", "retry", "--in", "../src", "-C", "1"],
+        ["search", "--every", "timeout", "-t", "docs", "--sort", "path"],
+        ["search", "-c", "--since", "2d", "--match", "idle OR retry", "-w", "date>2001-01-01"],
         ["search", "zebra"],
         ["search", "timeout", "-s", "nonsense"],
         ["search", "--nonsense"],
@@ -109,10 +113,15 @@ def test_it_declines_what_it_could_not_answer_alike(project, watcher, monkeypatc
     assert client.hand_over(["search", "timeout"]) == 0
     assert capfd.readouterr().out
     assert client.hand_over(["search", "--queries", "-"]) is None
+    assert client.hand_over(["search", "timeout", "--open"]) is None
+    assert client.hand_over(["open", "docs/auth.md"]) is None
     Index.create("other/.tfidf")
     assert client.hand_over(["search", "timeout", "--index", ".tfidf", "--index", "other/.tfidf"]) is None
     with monkeypatch.context() as patch:
         patch.setattr("tfidf_cli.__version__", "0.0.0")
+        assert client.hand_over(["search", "timeout"]) is None
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_CONFIG_GLOBAL", "other-ignore-rules")
         assert client.hand_over(["search", "timeout"]) is None
     os.makedirs("inner/.git")
     monkeypatch.chdir("inner")

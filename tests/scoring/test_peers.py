@@ -20,7 +20,7 @@ def corpus(tmp_path_factory, request):
         assert len(found) > 10
         return pytest.approx([found.get(number, 0) for number in range(len(texts))], rel=1e-5)
 
-    *documents, query = ([token.term for token in index.searcher.analyzer.tokens(text)] for text in [*texts, QUERY])
+    *documents, query = map(index.searcher.analyzer.terms, [*texts, QUERY])
     return documents, query, scores
 
 

@@ -1,12 +1,15 @@
 """The worked examples of the textbooks and papers, from plain numbers and through the real command."""
 
 import math
+from array import array
 
 import numpy as np
 import pytest
 
 from tfidf_cli.scoring import bm25
-from tfidf_cli.scoring.smart import TermCounts, Weighting, pivoted
+from tfidf_cli.scoring.letters import Weighting, pivoted
+
+pytestmark = pytest.mark.loops
 
 COUNTS = {
     "d1": {"car": 1, "insurance": 1, "rates": 1},
@@ -26,6 +29,11 @@ SCORES = {
 }
 
 
+def weights(weighting, *vector):
+    tf_factors, df_factors, normalizer = weighting.vector(*vector)
+    return np.multiply(tf_factors, df_factors) / normalizer
+
+
 def test_four_documents_under_eight_schemes(project):
     project.write({name: "".join(f"{word} " * tf for word, tf in counts.items()) for name, counts in COUNTS.items()})
     project.run("index", ".")
@@ -36,44 +44,42 @@ def test_four_documents_under_eight_schemes(project):
 
 
 def test_best_car_insurance_in_a_million_documents():
-    _, query_car, query_insurance = TermCounts(Weighting("ltc"), [1, 1, 1], [50_000, 10_000, 1000], 10**6, 18).weights
-    _, car, insurance = TermCounts(Weighting("lnc"), [1, 1, 2], [5000, 10_000, 1000], 10**6, 28).weights
+    _, query_car, query_insurance = weights(Weighting("ltc"), [1, 1, 1], [50_000, 10_000, 1000], 10**6, 18)
+    _, car, insurance = weights(Weighting("lnc"), [1, 1, 2], [5000, 10_000, 1000], 10**6, 28)
     products = [query_car * car, query_insurance * insurance]
     assert np.round([*products, sum(products)], 2).tolist() == [0.27, 0.53, 0.80]
 
 
 @pytest.mark.parametrize(("letters", "expected"), [("nnn", [165.00, 3.27, 19.74]), ("lnn", [4.95, 3.27, 5.41])])
 def test_the_logarithm_damps_repetition(letters, expected):
-    weights = [TermCounts(Weighting(letters), tf, [1] * len(tf), 1, 1).weights for tf in ([100], [1, 1], [10, 2])]
-    assert [round(each @ [1.65, 1.62][: len(each)], 2) for each in weights] == expected
+    vectors = [weights(Weighting(letters), tf, [1] * len(tf), 1, 1) for tf in ([100], [1, 1], [10, 2])]
+    assert [round(each @ [1.65, 1.62][: len(each)], 2) for each in vectors] == expected
 
 
 def test_augmented_tf():
-    assert TermCounts(Weighting("ann", a=0.4), [1, 5, 10], [1, 1, 1], 1, 1).weights == pytest.approx([0.46, 0.7, 1])
+    assert weights(Weighting("ann", a=0.4), [1, 5, 10], [1, 1, 1], 1, 1) == pytest.approx([0.46, 0.7, 1])
 
 
 def test_pivoted_lengths():
-    assert pivoted(np.array([5, 10, 20, 40]), 10, 0.75).tolist() == [6.25, 10, 17.5, 32.5]
+    assert [pivoted(length, 10, 0.75) for length in (5, 10, 20, 40)] == [6.25, 10, 17.5, 32.5]
 
 
 def test_natural_idf():
-    idf = Weighting("ntn", log="e").df_factor(4_400_000, np.array([1, 41_000, 180_000, 4_180_000.0]))
-    assert idf.round(2).tolist() == [15.30, 4.68, 3.20, 0.05]
+    idf = [Weighting("ntn", log="e").df_factor(4_400_000, df) for df in (1, 41_000, 180_000, 4_180_000)]
+    assert np.round(idf, 2).tolist() == [15.30, 4.68, 3.20, 0.05]
 
 
 @pytest.mark.parametrize(("letters", "expected"), [("ntn", [17.2, 39.8]), ("ltn", [13.0, 15.5])])
 def test_long_release_notes_beat_a_short_page_without_normalization(letters, expected):
     weighting = Weighting(letters, log="e")
-    scores = [TermCounts(weighting, tf, [41_000, 180_000], 4_400_000, 1).weights.sum() for tf in ([3, 1], [1, 11])]
+    scores = [weights(weighting, tf, [41_000, 180_000], 4_400_000, 1).sum() for tf in ([3, 1], [1, 11])]
     assert scores == pytest.approx(expected, abs=0.06)
 
 
 @pytest.mark.parametrize("mean_length", [200, 1000, 3190])
 def test_the_short_page_wins_under_bm25(mean_length):
-    idf = bm25.idf(4_400_000, np.array([41_000, 180_000.0]))
-    page, notes = (
-        idf @ bm25.saturation(np.array(tf), bm25.BM25().half_point(length, mean_length))
-        for tf, length in (([3, 1], 180), ([1, 11], 6200))
-    )
+    idf = np.array([bm25.idf(4_400_000, df) for df in (41_000, 180_000)])
+    scorer = bm25.Saturation(1.2, 0.75, memoryview(array("I", [180, 6200])), mean_length)
+    page, notes = (idf @ [scorer.weight(tf, chunk) for tf in tfs] for chunk, tfs in enumerate([(3, 1), (1, 11)]))
     assert page > notes
     assert idf[0] == pytest.approx(math.log(1 + (4_400_000 - 41_000 + 0.5) / 41_000.5))

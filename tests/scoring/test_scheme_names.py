@@ -10,7 +10,15 @@ from tfidf_cli.scoring.scheme import parse_scheme
 
 @pytest.mark.parametrize(
     "name",
-    ["lnc.ltc", "Lnu.ltu", "lnc.ltc:slope=0.6", "ntn.bnn:log=e", "ntn.bnn:log=2,idf=plus-one", "bm25:k1=0.9,b=0"],
+    [
+        "lnc.ltc",
+        "Lnu.ltu",
+        "lnc.ltc:slope=0.6",
+        "ntn.bnn:log=e",
+        "ntn.bnn:log=2,idf=plus-one",
+        "bm25:k1=0.9,b=0",
+        "ql:mu=500,feedback=rm3,fb_docs=5",
+    ],
 )
 def test_a_scheme_prints_as_it_was_written(name):
     assert str(parse_scheme(name)) == name
@@ -19,7 +27,7 @@ def test_a_scheme_prints_as_it_was_written(name):
 @pytest.mark.parametrize(("old", "new"), [("tfc.nfx", "ntc.atn"), ("txc.txx", "nnc.nnn"), ("tpc.npc", "npc.apc")])
 def test_the_letters_of_1988_are_translated_whole(old, new):
     scheme = parse_scheme(old)
-    assert (scheme.name, scheme.model, scheme.translated_from) == (new, parse_scheme(new).model, old)
+    assert (scheme.name, scheme.parameters, scheme.translated_from) == (new, parse_scheme(new).parameters, old)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +47,9 @@ def test_the_letters_of_1988_are_translated_whole(old, new):
         ("bm25:b=2", "0 to 1"),
         ("bm25:b", "0 to 1"),
         ("bm25:b=1,b=0", "once"),
+        ("scheme", "blend, bm25, ql"),
+        ("ql:feedback=rm1", "rm3, rocchio"),
+        ("bm25:fb_docs=3", "feedback=rm3"),
     ],
 )
 def test_a_bad_scheme_is_refused_with_the_choices(name, choices):
@@ -53,4 +64,4 @@ def test_any_text_is_refused_or_prints_as_the_same_scheme(text):
         scheme = parse_scheme(text)
     except SchemeError:
         return
-    assert parse_scheme(scheme.name).model == scheme.model
+    assert parse_scheme(scheme.name)[:4] == scheme[:4]

@@ -16,6 +16,8 @@ from tfidf_cli import Index
 from tfidf_cli.analysis.chunker import cut
 from tfidf_cli.document import Piece
 
+pytestmark = pytest.mark.loops
+
 SIDES = ["".join(letters) for letters in itertools.product("nlabL", "ntp", "ncub")]
 WORDS = [f"w{number}" for number in range(300)] + ["ж", "東"]
 
@@ -30,6 +32,7 @@ def with_keys(names, **keys):
 
 
 BM25 = with_keys(st.just("bm25"), k1=[0, 0.4, 2, 100], b=[0, 0.3, 1])
+QL = with_keys(st.just("ql"), mu=[1, 50])
 SMART = with_keys(
     st.builds("{}.{}".format, st.sampled_from(SIDES), st.sampled_from(SIDES)),
     log=["e", "2"],
@@ -39,7 +42,14 @@ SMART = with_keys(
     alpha=[0, 0.3, 1],
     idf=["smooth", "plus-one", "odds", "bm25"],
 )
-SCHEMES = st.one_of(st.just("bm25"), BM25, st.sampled_from(["lnc.ltc", "ltc.ltc", "Lnu.ltu"]), SMART)
+PLAIN = st.one_of(st.just("bm25"), BM25, QL, st.sampled_from(["lnc.ltc", "ltc.ltc", "Lnu.ltu"]), SMART)
+FEEDBACK = st.builds(
+    "{}:feedback={}{}".format,
+    st.sampled_from(["bm25", "ql", "lnc.ltc"]),
+    st.sampled_from(["rm3", "rocchio"]),
+    st.sampled_from(["", ",fb_docs=2,fb_terms=3", ",fb_weight=0.9", ",fb_weight=0"]),
+)
+SCHEMES = st.one_of(PLAIN, PLAIN, FEEDBACK)
 
 
 def skewed_text(chance, words):
@@ -63,15 +73,14 @@ def chunk_texts(text, size):
 def build(folder, batches, size=None, deleted=()):
     """An index with a segment for each batch, which still has the places of dead records, and its oracle."""
     index, texts = Index.create(Path(folder) / ".tfidf", chunk=size, language=None), {}
-    with mock.patch("tfidf_cli.indexing.writer.merge_groups", return_value=[]):
+    with mock.patch("tfidf_cli.sync.writer.merge_groups", return_value=[]):
         for batch in batches:
             index.add_records([{"id": name, "text": text} for name, text in batch.items()])
             texts |= batch
-        if len(deleted) % 2:  # which wipes them out of their segments
+        if len(deleted) % 2:  # which builds their segments again
             index.delete_records(deleted)
-        else:
-            with mock.patch("tfidf_cli.indexing.writer.Writer.compact"):
-                index.delete_records(deleted)
+        else:  # which leaves their old text in place, as deleted rows
+            index.add_records([{"id": name, "text": ""} for name in deleted])
     return index, Oracle({name: chunk_texts(text, size) for name, text in texts.items() if name not in deleted})
 
 
@@ -86,6 +95,7 @@ def assert_agrees(index, oracle, query, scheme, limit=10, per_document=1, every=
     expected = oracle.search(query, scheme, limit, per_document, keep)
     assert [(hit.id, hit.text) for hit in hits] == [(chunk.id, chunk.text) for chunk, _ in expected]
     assert [hit.score for hit in hits] == pytest.approx([score for _, score in expected], rel=1e-9, abs=1e-12)
+    assert hits.total == len(oracle.search(query, scheme, 10**9, 1, keep))
     for hit in hits[:2]:
         assert sum(term.contribution for term in hit.terms) == pytest.approx(hit.score, rel=1e-9, abs=1e-12)
 
@@ -131,23 +141,13 @@ def test_skewed_corpora_in_which_most_chunks_are_pruned(chance, count, size, seg
     check_random_corpus(chance, count, WORDS, size, segments, schemes)
 
 
-@settings(max_examples=settings().max_examples // 3)
-@given(SEEDS, st.integers(100, 300), st.sampled_from([None, 20]), st.integers(1, 4), st.lists(SCHEMES, min_size=12))
-def test_the_shortcuts_of_a_large_index_scaled_down(chance, count, size, segments, schemes):
-    """A grid of many rows, capped levels, lookups in parts, kept lists, the arena, and letting the caches go."""
-    with (
-        mock.patch.multiple("tfidf_cli.ranking.top", _FEW_POSTINGS=8, _FEWEST_COLUMNS=16, _MOST_COUNTS=50),
-        mock.patch.multiple("tfidf_cli.store.posting_list", _SHORT=5, _USES_TO_KEEP=2),
-        mock.patch.multiple("tfidf_cli.store.arena", _FEW=8, _HUGE_PAGE=64, _BEFORE_BLOCKS=0, _BLOCK=4096),
-        mock.patch("tfidf_cli.ranking.top.TOP_LEVEL", 300),
-        mock.patch("tfidf_cli.ranking.levels.TOP_LEVEL", 300),
-        mock.patch.multiple("tfidf_cli.store.snapshot", _CACHE_BYTES=100_000, _CACHE_BYTES_PER_CHUNK=0),
-    ):
-        check_random_corpus(chance, count, WORDS, size, segments, schemes)
+@settings(max_examples=settings().max_examples // 10)
+@given(SEEDS, st.lists(SCHEMES, min_size=8, max_size=8))
+def test_documents_that_lie_across_windows(chance, schemes):
+    check_random_corpus(chance, 400, WORDS, 4, 2, schemes)
 
 
-def test_all_3600_combinations(tmp_path, monkeypatch):
-    monkeypatch.setattr("tfidf_cli.ranking.top._FEW_POSTINGS", 0)  # so that each is bounded as in a large index
+def test_all_3600_combinations(tmp_path):
     texts = ["a a a b c", "a b b d ж", "a e e e e f", "a c g", "a h h c", "a", " ", "a i j k l m"]
     index, oracle = build(tmp_path, [{f"d{number}": text for number, text in enumerate(texts)}])
     query = "a b b c e ж absent"
@@ -170,3 +170,11 @@ def test_thousands_of_ties_are_listed_by_id(tmp_path):
     index, oracle = build(tmp_path, [dict.fromkeys(names[start::2], "x y") for start in (1, 0)])
     assert_agrees(index, oracle, "x", "bm25")
     assert_agrees(index, oracle, "x y", "ltc.ltc")
+
+
+@pytest.mark.parametrize("scheme", ["bm25", "ql:mu=5"])
+def test_weighted_words_multiply_their_contributions(tmp_path, scheme):
+    index, _ = build(tmp_path, [{"a": "x y y", "b": "x z z z z", "c": "w w w w w w"}])
+    x, y = ({hit.id: hit.score for hit in index.search(word, scheme)} for word in "xy")
+    weighted = {hit.id: hit.score for hit in index.search({"x": 3, "y": 0.5}, scheme)}
+    assert weighted == pytest.approx({name: 3 * x[name] + 0.5 * y.get(name, 0) for name in x})

@@ -6,6 +6,8 @@ import re
 import pytest
 from disks import ids, use_small_pieces
 
+pytestmark = pytest.mark.loops
+
 WORDS = ["the", "of", "Kiwi", "kiwis", "pear", "café", "x1", "東"]
 GAPS = [" ", " ", " ", "\n", "\n\n", ", ", "_", ". ", "\n\n" + "* " * 90 + "\n\n"]
 
@@ -17,7 +19,7 @@ def atoms(text):
 @pytest.mark.parametrize(("chunk", "stopwords"), [(2, None), (8, None), (8, ["the"]), (None, None)])
 def test_against_a_naive_matcher(project, monkeypatch, chunk, stopwords):
     use_small_pieces(monkeypatch)
-    monkeypatch.setattr("tfidf_cli.indexing.writer.merge_groups", lambda *_: [])
+    monkeypatch.setattr("tfidf_cli.sync.writer.merge_groups", lambda *_: [])
     chance = random.Random(chunk)
 
     def text():
@@ -75,3 +77,18 @@ def test_a_phrase_that_occurs_nowhere(project):
         ['The phrase "user login" occurs nowhere, so it was ranked as plain words.'],
     )
     assert ids(index, '"user login"', plain=True) == ["a"]
+
+
+@pytest.mark.parametrize("chunk", [3, None])
+def test_a_phrase_passes_over_the_target_of_a_link(project, chunk):
+    text = "Please read [the guide](https://example.com/setup) before you\nstart the server today.\n"
+    index = project.index({"a.md": text, "b.md": "start you before"}, chunk=chunk)
+    for phrase in ("the guide before you start the server", "you start", "example.com/setup"):
+        assert ids(index, f'"{phrase}"') == ["a.md"]
+
+
+def test_quotes_are_text_when_five_words_stand_outside_them(project):
+    index = project.index({"a": "could not open theme from folder", "b": "dusk"})
+    assert ids(index, 'open theme "dusk"') == ["b"]
+    hits = index.search('could not open theme "dusk" from folder')
+    assert ([hit.id for hit in hits], "quotes were taken as text" in hits.notes[0]) == (["a", "b"], True)

@@ -1,7 +1,9 @@
 """Any text is a query: prefixes, spelling, filters, and whatever people paste."""
 
 import os
+import pickle
 import time
+from contextlib import suppress
 
 import pytest
 from disks import ids
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 
 from tfidf_cli import Index
 from tfidf_cli.errors import InputError, QueryError
-from tfidf_cli.search import query as reading
+from tfidf_cli.query.lexicon import MAX_EXPANSION
 
 TEXTS = {
     "auth": "authentication timeout for the café",
@@ -57,20 +59,35 @@ def test_prefixes(index, query, expected):
         assert sorted(hit.id for hit in index.search(query, scheme)) == expected.split()
 
 
-def test_a_prefix_with_too_many_words_is_cut_with_a_note(index, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_EXPANSION", 1)
-    hits = index.search("auth*")
-    assert [hit.id for hit in hits] == ["author"]
+def test_a_prefix_with_too_many_words_is_cut_to_the_shortest_with_a_note(project):
+    index = project.index({"a": " ".join(f"w{number:03}" for number in range(MAX_EXPANSION)), "b": "w0000"})
+    hits = index.search("w*")
+    assert [hit.id for hit in hits] == ["a"]
     assert "too many words" in hits.notes[0]
+    assert ids(index, None, match="w* AND NOT w001") == ["b"]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("runni*", "running"), ("happi*", "happiness"), ("run*", "run running"), ("happi* run", "happiness run running")],
+)
+def test_a_prefix_matches_only_words_that_start_so(project, scheme, query, expected):
+    index = project.index()
+    index.add_records({"id": word, "text": word} for word in ("run", "running", "happy", "happiness"))
+    hits = index.search(query, scheme)
+    assert (sorted(hit.id for hit in hits), hits.total) == (expected.split(), len(expected.split()))
 
 
 @pytest.mark.parametrize(
     ("typed", "right"),
     [
         ("timout", "timeout"),
-        ("Timeuot.", "timeout"),
+        ("timeuot.", "timeout"),
+        ("imeout", "timeout"),
+        ("max_retyr_count", "max_retry_count"),
         ("timeoutt", "timeout"),
-        ("autentcation", "authentication"),
+        ("autentication", "authentication"),
         ("tïmout", "timeout"),
         ("превышино", "превышено"),
     ],
@@ -78,7 +95,13 @@ def test_a_prefix_with_too_many_words_is_cut_with_a_note(index, monkeypatch):
 def test_a_slip_is_corrected_and_reported(index, typed, right):
     hits = index.search(typed)
     assert (hits.corrections, hits.unknown_terms) == ({typed.lower().strip("."): right}, [])
-    assert [hit.id for hit in hits] == ids(index, right) == ids(index, typed, require_all=True)
+    assert [hit.id for hit in hits] == ids(index, right, require_all=True) == ids(index, typed, require_all=True)
+
+
+@pytest.mark.parametrize(("typed", "near"), [("Timeuot", "timeout"), ("autentcation", "authentication")])
+def test_a_capitalized_word_or_one_two_edits_away_is_only_suggested(index, typed, near):
+    hits = index.search(typed)
+    assert (list(hits), hits.corrections, hits.suggestions) == ([], {}, {typed.lower(): near})
 
 
 @pytest.mark.parametrize(
@@ -125,6 +148,11 @@ def test_unknown_words_are_named_as_they_were_typed(index, query, unknown):
         ("the", {"exclude": ["Timeouts", "zzzz"]}, "author words"),
         ("retry", {"exclude": "max_retry_count"}, "words"),
         ("read", {"exclude": "read-only"}, "words"),
+        ("read", {"exclude": '"only read"'}, "timer"),
+        ("read", {"exclude": "only read"}, ""),
+        ("the", {"match": "auth* AND NOT (timeout OR kiwi)"}, "author"),
+        ("", {"match": '"the max" OR tiger'}, "timer words"),
+        (None, {"match": "NOT the NOT время"}, "id net timer"),
         ("время", {"exclude": "连接"}, ""),
         ("the", {"globs": ["auth*", "!*r"]}, "auth"),
     ],
@@ -146,6 +174,7 @@ def test_since_applies_before_the_cut_and_changes_no_score(project):
     index.add_records([{"id": "undated", "text": "kiwi"}])
     for name in ("old", "old.jsonl"):
         os.utime(name, (0, time.time() - 3 * 86400))
+    index.refresh()
     scores = {hit.id: hit.score for hit in index.search("kiwi", "bm25")}
     recent = {hit.id: hit.score for hit in index.search("kiwi", "bm25", 2, since="2d")}
     assert recent == {name: scores[name] for name in ("new", "new record")}
@@ -177,3 +206,41 @@ def test_any_text_is_a_query(index, query, excluded, scheme, require_all):
     for hit in index.search(query, scheme, require_all=require_all, exclude=excluded):
         assert hit.snippet
         assert sum(term.contribution for term in hit.terms) == pytest.approx(hit.score)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda index: index.search_many({"q1": "kiwi"}), "several queries"),
+        (lambda index: index.search_many("kiwi"), "several queries"),
+        (lambda index: index.search(["kiwi"]), "search_many"),
+        (lambda index: index.search("kiwi", glob="*"), "no keyword 'glob'"),
+        (lambda index: index.search("kiwi", limit="3"), "whole number"),
+        (lambda index: index.search("kiwi", 10), "not a scheme"),
+        (lambda index: index.search("kiwi", globs=[3]), "takes text"),
+        (lambda index: index.search({"kiwi": -1}), "weights from 0"),
+        (lambda index: index.search("kiwi", sort="size"), "score, date, path"),
+    ],
+)
+def test_a_callers_mistake_is_a_clear_error(index, call, message):
+    with pytest.raises(InputError, match=message):
+        call(index)
+
+
+def test_results_are_plain_data(index):
+    hits = index.search("the retry", limit=None)
+    copy = pickle.loads(pickle.dumps(hits))
+    assert (copy.to_dict(), copy.to_records()) == (hits.to_dict(), hits.to_records())
+    assert [(row["id"], row["text"]) for row in hits.to_records()] == [(hit.id, TEXTS[hit.id]) for hit in hits]
+    assert len(hits) == hits.total == 2
+
+
+@settings(max_examples=8 * settings().max_examples)
+@given(
+    st.lists(st.sampled_from([*FRAGMENTS, " AND ", " OR ", "NOT ", "(", ")", "date", "<", "=", "~", "1"])).map("".join)
+)
+def test_any_expression_or_condition_is_answered_or_refused(index, text):
+    for name in ("match", "where"):
+        with suppress(InputError):
+            hits = index.search(None, limit=None, **{name: text})
+            assert len(hits) == hits.total

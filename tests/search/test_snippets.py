@@ -1,12 +1,10 @@
 """Which lines a snippet shows, what it marks, and that it stays bounded."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tfidf_cli.analysis.analyzer import Analyzer
-from tfidf_cli.analysis.occurrences import Words
-from tfidf_cli.search.snippets import MAX_SNIPPET, marks_in
+from tfidf_cli.search.snippets import MAX_SNIPPET
+
+pytestmark = pytest.mark.loops
 
 FILLER = "nothing much here\n" * 6
 
@@ -16,13 +14,13 @@ def top_hit(project, text, query, name="a.txt", scheme=None, **settings):
 
 
 def marked(hit):
-    return [hit.snippet[start:stop] for start, stop in hit.excerpt.marks]
+    return [hit.snippet[start:stop] for start, stop in hit.marks(hit.snippet)]
 
 
 @pytest.mark.parametrize("scheme", ["blend", "bm25", "lnc.ltc"])
 @pytest.mark.parametrize("chunk", [200, None])
 def test_it_opens_at_the_line_with_most_of_the_query(project, scheme, chunk):
-    text = f"how is the idle\n{FILLER}Idle sessions time out.\nAsk why.\n{FILLER}sessions\n"
+    text = f"the idle is how\n{FILLER}Idle sessions time out.\nAsk why.\n{FILLER}sessions\n"
     hit = top_hit(project, text, "how is the idle session", scheme=scheme, chunk=chunk)
     assert (hit.line, hit.snippet) == (8, "Idle sessions time out. Ask why. nothing much here")
     assert marked(hit) == ["Idle", "sessions"]
@@ -66,26 +64,23 @@ def test_a_long_line_is_cut_around_the_match(project, padding, needle, query):
     assert (hit.line, marked(hit)) == (2, [needle.strip(" ,_")])
 
 
-def test_marks_follow_folding_and_identifier_parts():
-    analyzer = Analyzer()
+def test_marks_follow_folding_and_identifier_parts(project):
     text = "Straße, CAFÉ \ud800 and parseHttpHeaders"
-    keys = {token.key for token in analyzer.tokens("strasse cafe header")}
-    assert [text[start:stop] for start, stop in marks_in(text, analyzer, keys)] == ["Straße", "CAFÉ", "Headers"]
+    hit = top_hit(project, "strasse cafe header", "strasse cafe header")
+    assert [text[start:stop] for start, stop in hit.marks(text)] == ["Straße", "CAFÉ", "Headers"]
 
 
-STEMS_REWRITTEN = ["dying", "die", "skies", "sky", "happy", "Happiness", "hoping", "possibility", "possible"]
-PIECES = [*STEMS_REWRITTEN, "getUser", "ＡＢ", "café", "a.b", "c++", "x_y", "東京", "Häuser"]
+def test_the_heading_and_lines_are_those_of_the_line_shown(project):
+    text = "def send_file(path):\n    return path\n\n\ndef send_folder(path):\n    if path:\n        yak()\n"
+    hit = top_hit(project, text, "send_folder", "a.py")
+    assert (hit.heading, hit.line, hit.start_line) == ("send_folder", 5, 1)
+    assert [line[:2] for line in hit.lines] == [
+        (5, "def send_folder(path):"),
+        (6, "    if path:"),
+        (7, "        yak()"),
+    ]
 
 
-@given(
-    st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", "\n", "_", ".", "-", "(", "—"])), max_size=12),
-    st.sampled_from(["english", "german", None]),
-)
-def test_the_shortcut_finds_what_analyzing_everything_would(pieces, language):
-    analyzer, text = Analyzer(language), "".join(piece + separator for piece, separator in pieces)
-    every = [token.term for token in analyzer.tokens(text)]
-    for term in {*every, "absent"}:
-        assert len(Words(text.encode(), analyzer).occurrences({term}).which) == every.count(term)
-    # Many terms at once have their probes cut short.
-    many = {*every, *(f"filler{number}" for number in range(100))}
-    assert len(Words(text.encode(), analyzer).occurrences(many).which) == len(every)
+def test_a_pasted_message_opens_at_the_line_that_prints_it(project):
+    text = f'# themes: open, could, theme\n{FILLER}fail(f"Could not open theme {{name}}. Is it installed?")\n'
+    assert top_hit(project, text, 'Error: Could not open theme "dusk". Is it installed?', "a.py").line == 8

@@ -1,5 +1,7 @@
 """What `semantic` does to a ranking and to its arithmetic."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -24,7 +26,7 @@ def test_meaning_lifts_the_answer_over_a_chunk_with_more_of_the_words(index):
 
 
 def test_a_chunk_with_none_of_the_words_is_found_once_the_index_is_embedded(index):
-    before = index.search("dog", semantic=True, plain=True)
+    before = index.search("canine", semantic=True, plain=True)
     assert not before and "index --semantic" in before.notes[0]
     index.embed()
     results = index.search("canine", semantic=True)
@@ -71,7 +73,7 @@ def test_explain_agrees_with_search(embedded, query):
         ("planner --cost", 0.01),
         ("sendSignal", 0.01),
         ("slow_query or sendSignal", 0.01),
-        ("SIGNAL", 0.01),
+        ("SIG_INT signal", 0.01),
         ("CANCEL SLOW QUERY", 3),
         ("slow query", 3),
         ("a slow_query or two", 3),
@@ -102,6 +104,36 @@ def test_phrases_and_filters_bind(embedded):
     assert found('furry pets "bake the loaf"') == ["home/bread.md"]
     assert found('"furry pets"') == []
     assert found("kitten milk", require_all=True) == ["home/cat.md"]
+
+
+@pytest.mark.parametrize("query", ["furry pets", "furry pets milk", {"furry": 1, "pets": 2, "milk": 0.1}, "pupp* pets"])
+@pytest.mark.parametrize(
+    ("filters", "passing"),
+    [
+        ({}, ""),
+        ({"within": "home/dog.md"}, "dog"),
+        ({"match": "milk OR loaf"}, "cat bread"),
+        ({"exclude": '"laps up"'}, "dog bread"),
+        ({"where": "date<2000-01-01"}, "none"),
+        ({"exclude_types": "md"}, "none"),
+    ],
+)
+def test_filters_and_orders_keep_the_matches_and_the_total(embedded, query, filters, passing):
+    everything = embedded.search(query, "bm25", None, semantic=True)
+    expected = {name for name in ids(everything) if not passing or name[5:-3] in passing.split()}
+    assert "home/dog.md" in ids(everything)
+    for sort in ("score", "path", "date"):
+        found = embedded.search(query, "bm25", None, semantic=True, sort=sort, **filters)
+        assert set(ids(found)) == expected
+        first = embedded.search(query, "bm25", 1, semantic=True, sort=sort, **filters)
+        assert (first.total, scored(first)) == (len(expected), scored(found)[:1])
+        assert sort != "path" or ids(found) == sorted(expected)
+
+
+def test_results_pickle(embedded):
+    results = embedded.search("canine dough", semantic=True)
+    assert pickle.loads(pickle.dumps(results)).to_dict() == results.to_dict()
+    assert results.total == len(results) > 1
 
 
 def test_results_depend_neither_on_the_limit_nor_on_earlier_searches(project, model_folder, monkeypatch, passages):
@@ -140,6 +172,8 @@ def test_several_indexes_rank_as_one(embedded, project):
     both.embed()
     for query in (QUESTION, "canine"):
         assert scored(both.search(query, semantic=True)) == scored(embedded.search(query, semantic=True))
+    for hit in Index.open(["db.index", "home.index"], stats="local").search(QUESTION, semantic=True):
+        assert hit.score == pytest.approx(sum(term.contribution for term in hit.terms))
 
 
 def test_cosines_are_those_of_the_textbook():

@@ -2,15 +2,16 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tfidf_cli import Index
 from tfidf_cli.errors import WriteError
-from tfidf_cli.indexing.report import Observer
 from tfidf_cli.semantic import embeddings
 from tfidf_cli.store import vectors
 from tfidf_cli.store.directory import Directory
+from tfidf_cli.sync.report import Observer
 
 
 def files(project):
@@ -75,6 +76,25 @@ def test_a_search_of_an_old_snapshot_leaves_no_vector_of_deleted_text(index, pro
     assert files(project) == []
 
 
+def test_vectors_outlast_merges_and_erasure(embedded, project, passages):
+    for number in range(12):
+        embedded.add_records({"id": number, "text": f"note {number}"})
+    embedded.embed()
+    embedded.delete_records(map(str, range(6)))
+    os.remove("home/cat.md")
+    embedded.refresh()
+    assert stored(project) == 11 and embedded.status().segments < 6
+    assert best(Index.open(), "canine") == "home/dog.md" and len(passages) == 12
+
+
+@pytest.mark.parametrize("fixture", ["format-1-history", "format-1-shards"])
+def test_the_vectors_of_a_released_index_are_kept(project, model_folder, passages, fixture):
+    shutil.copytree(Path(__file__).parent.parent / "fixtures" / fixture, project.path, dirs_exist_ok=True)
+    index = Index.open("index")
+    index.refresh()
+    assert index.is_embedded and best(index, "canine") == "docs/dog.md" and passages == []
+
+
 def test_an_interrupted_embedding_is_searchable_and_carries_on(index, project, monkeypatch, passages):
     class Impatient(Observer):
         def progress(self, done, total):
@@ -134,7 +154,7 @@ def test_damaged_vectors_are_made_again(embedded, project, damage):
 
 @pytest.mark.parametrize("fault", ["chunks", "values"])
 def test_vectors_that_do_not_fit_are_passed_over(embedded, project, fault):
-    member, (file,) = embedded.searcher.snapshot.members[0], files(project)
+    member, (file,) = embedded.searcher.snapshot.leaves[0], files(project)
     good = vectors.read(member.directory, file.name)
     bad = good._replace(chunks=good.chunks + 100) if fault == "chunks" else good._replace(values=good.values[:, :7])
     file.unlink()

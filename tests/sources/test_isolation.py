@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import tfidf_cli
-from tfidf_cli.children import Child, ChildError, pack
 from tfidf_cli.sources.read import read_file
+from tfidf_cli.workers import Child, ChildError, pack
 
 FAULTY_READER = """
 import os, re

@@ -1,17 +1,19 @@
 """An index that a release wrote opens, whole, in every later one. The fixtures are never written again."""
 
+import os
 import shutil
 from pathlib import Path
 
 import msgpack
 import pytest
+from disks import PowerCuts, before_each_step, contents, everything_in, flip, ids, refuse_writes
 
 from tfidf_cli import Index
 
-FIXTURES = sorted((Path(__file__).resolve().parents[1] / "fixtures").glob("format-*"))
+FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 
 
-@pytest.fixture(params=FIXTURES, ids=lambda path: path.name)
+@pytest.fixture(params=sorted(FIXTURES.glob("format-?")), ids=lambda path: path.name)
 def folder(request, project):
     shutil.copytree(request.param, project.path, dirs_exist_ok=True)
     return project.path / "index"
@@ -40,4 +42,67 @@ def test_it_can_be_updated(folder, project):
 def test_any_msgpack_reader_opens_a_new_index(project):
     project.index({"a.txt": "kiwi kiwi"})
     (segment,) = [msgpack.unpackb(path.read_bytes()) for path in Path(".tfidf").glob("*.segment")]
-    assert (segment["magic"], segment["body.chunks"], segment["body.counts"]) == ("tfidf-segment", b"\0\0", b"\2")
+    assert (segment["magic"], segment["version"], segment["row.id"]) == ("tfidf-segment", 2, b"a.txt\n")
+
+
+@pytest.fixture(params=["format-1-history", "format-1-shards"])
+def lived_in(request, project):
+    """An index that has library records, deleted files and records, an unplugged source, vectors and a scheme."""
+    shutil.copytree(FIXTURES / request.param, project.path, dirs_exist_ok=True)
+    if os.name == "posix":
+        os.symlink("disk", "drive")
+    return project.path / "index"
+
+
+def assert_whole(index):
+    texts = contents(index)
+    records = {name: text for name, text in texts.items() if "/" not in name}
+    assert records == {"n1": "damson", "r1": "Mulberry\nkept nowhere else", "r2": "elder"}
+    assert (len(texts), texts["docs/edited.txt"]) == (14, "quince\n")
+    status = index.status()
+    assert (status.scheme, status.settings.stopwords, status.sources[0].globs) == ("bm25", ("and",), ("!private.txt",))
+    assert ids(index, "seedling excluded swordfish") == ["docs/page.html"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a symlink")
+def test_a_migration_loses_nothing(lived_in, project):
+    vectors = len(list(lived_in.rglob("*.vectors")))
+    assert_whole(index := Index.open(lived_in))
+    assert index.refresh().missing == ("drive",)
+    assert_whole(Index.open(lived_in))
+    assert {msgpack.unpackb(path.read_bytes())["version"] for path in lived_in.rglob("*.segment")} == {2}
+    assert len(list(lived_in.rglob("*.vectors"))) >= vectors <= len(list(lived_in.rglob("*.embedded")))
+    assert not any(b"swordfish" in everything_in(shard.home.path) for shard in index.shards)
+    assert any(b"medlar" in everything_in(shard.home.path) for shard in index.shards)
+    assert Index.check(lived_in).problems == []
+
+
+def test_the_first_command_migrates_and_reads_the_files_again(lived_in, project):
+    assert project.run("search", "puppy", "-l", "--index", lived_in).stdout == "docs/dog.md\n"
+    assert_whole(Index.open(lived_in))
+
+
+def test_an_old_index_that_is_read_only_answers(lived_in, monkeypatch):
+    refuse_writes(monkeypatch)
+    index = Index.open(lived_in)
+    index.refresh()
+    assert_whole(index)
+    assert index.is_complete
+    assert ids(index, "puppy", since=os.path.getmtime("docs/dog.md") - 1) == ["docs/dog.md"]
+
+
+def test_a_power_cut_during_a_migration(folder, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda descriptor: None)
+    disk = PowerCuts(folder)
+    with monkeypatch.context() as patch:
+        before_each_step(patch, disk)
+        expected = contents(Index.open(folder))
+    for outcome in disk.outcomes | disk.now():
+        disk.restore(outcome)
+        assert contents(Index.open(folder)) == expected
+
+
+def test_an_old_index_can_be_repaired(folder):
+    flip(next(folder.glob("*.catalog")), 100)
+    assert Index.check(folder, repair=True).repaired
+    assert {"docs/orchard.md", "n1", "r1"} <= set(contents(Index.open(folder)))

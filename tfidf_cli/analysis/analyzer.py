@@ -1,100 +1,65 @@
-"""Text to terms. The indexer and the query go through the same steps: spans, atoms, words, terms."""
+"""From words to terms: case, accents, stems and stop words. The tokenizer asks it about each new word."""
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import Stemmer
-from xxhash import xxh3_64_intdigest
 
-from tfidf_cli.analysis import scripts
-from tfidf_cli.analysis.spans import MAX_WORD, dissect, lacks_connectors, spans_of
+from tfidf_cli.analysis import characters
+from tfidf_cli.analysis.tokenizer import KINDS, Tokenizer, is_own_term, key_of
 from tfidf_cli.errors import InputError
 
-# Raise this with any change that gives some text other terms, chunks or sketches: indexes are then re-analyzed.
-ANALYZER_VERSION = 1
+# Raise this with any change that gives some text other terms, chunks or sketches: indexes are then analyzed again.
+ANALYZER_VERSION = 2
 STEMMER_VERSION: str = Stemmer.version()
 
-# German's stemmer drops umlauts itself, and most Turkish words have a mark: an accented form would count them twice.
-_WITHOUT_ACCENTED_FORMS = ("german", "turkish")
-_CACHED_SPANS = 50_000
-_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+MAX_WORD = 128  # characters
+_REMEMBERED_WORDS = 200_000
+# People write Wi-Fi and 1,275 either way. A dash between digits is kept, since 1-2 is not 12.
+_OPTIONAL_JOINERS = r"(?<!\d)-|-(?!\d)|,"
 
 
-class Token(NamedTuple):
-    word: str  # as written, in lower case
-    term: str
-    key: int
+class Word:
+    """What the analyzer makes of one word. `term` is "" for a word that is left out of the index."""
+
+    def __init__(self, tokenizer: Tokenizer, entry: int) -> None:
+        self.written = characters.lower(tokenizer.text_of(entry))  # in lower case, with its accents
+        self.form = tokenizer.text_of(tokenizer.forms[entry])  # without them
+        self.term = tokenizer.text_of(tokenizer.terms[entry])
+        self.second_term = tokenizer.text_of(tokenizer.second_terms[entry])  # that of its form, if that is another
+        self.form_key, self.key, self.second_key = (
+            key_of(text.encode()) for text in (self.form, self.term, self.second_term)
+        )
+        # Every way of writing the word, with or without accents, has this one.
+        self.plain_key = self.second_key if self.second_term else self.key if self.term else self.form_key
+        self.code = tokenizer.codes[entry]  # in a sketch
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A query is pickled to reach a cluster's workers, and a compiled class doesn't do that by itself."""
+        keys = self.form_key, self.key, self.second_key, self.plain_key
+        return self.written, self.form, self.term, self.second_term, self.code, keys
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.written, self.form, self.term, self.second_term, self.code, keys = state
+        self.form_key, self.key, self.second_key, self.plain_key = keys
+
+    def __repr__(self) -> str:
+        return f"Word({self.written!r}, term={self.term!r})"
 
 
-class Span(NamedTuple):
-    text: str
-    atoms: tuple[str, ...]  # folded, in order: what a phrase is matched against
-    tokens: tuple[Token, ...]
+# A word, its kind (one of `tokenizer.KINDS`), and the bytes at which it starts and stops.
+Token = tuple[Word, str, int, int]
 
 
-key_of = xxh3_64_intdigest  # the 64-bit number by which the index knows a term, given in UTF-8
+class _PerThread(threading.local):
+    """Tokenizers and stemmers keep state between calls."""
 
-
-def keys_of(terms: Iterable[str]) -> Iterator[int]:
-    return map(key_of, map(str.encode, terms))
-
-
-def name_key(name: bytes) -> int:
-    """The key of a defined name. It is compared whole and unstemmed."""
-    return key_of(name.strip(b".-+#").lower())
-
-
-def is_compound(word: str) -> bool:
-    """Whether a word is its own term because it joins several atoms."""
-    return not lacks_connectors(word) or (len(word) > 1 and scripts.is_unspaced(word))
-
-
-def whole_tokens(span: Span) -> list[Token]:
-    """The tokens that stand for the span as it was typed, rather than for its parts."""
-    if span.text.isascii() and span.tokens:
-        first = span.tokens[0]
-        if len(span.atoms) == 1 or is_compound(first.word):
-            return [first]
-    return [token for token in span.tokens if is_compound(token.word)] or atom_tokens(span)
-
-
-def atom_tokens(span: Span) -> list[Token]:
-    atoms = set(span.atoms)
-    return [token for token in span.tokens if token.word in atoms]
-
-
-def languages() -> list[str]:
-    return sorted(Stemmer.algorithms())
-
-
-def words_of(atoms: list[str]) -> list[str]:
-    """For each atom its words, separated by spaces: first the atom folded, then its accented form and its humps."""
-    return [
-        atom.lower()
-        if atom.isascii() and (atom.islower() or atom.isupper() or atom.istitle() or atom[0] <= "9")
-        else _mixed_words(atom)
-        for atom in atoms
-    ]
-
-
-def folded_atoms(atoms: str) -> list[str]:
-    """The first of the words of each of these space-separated atoms."""
-    if atoms.isascii():
-        return atoms.lower().split()
-    return [words.partition(" ")[0] for words in words_of(atoms.split())]
-
-
-def _mixed_words(atom: str) -> str:
-    lowered = scripts.fold_case(atom)
-    words = [scripts.unaccent(lowered) or lowered]
-    # The second word lets a query typed with accents prefer them, and lets the stemmer see them.
-    if words[0] != lowered and scripts.script_of(lowered) == "latin":
-        words.append(lowered)
-    if len(atom) <= MAX_WORD and len(humps := _CAMEL_HUMP.split(atom)) > 1:
-        words += map(scripts.fold, humps)
-    return " ".join(words)
+    def __init__(self) -> None:
+        self.tokenizer: Tokenizer | None = None
+        self.words: dict[int, Word] = {}  # by the tokenizer's entry
+        self.stemmers: dict[str, Stemmer.Stemmer | None] = {}
 
 
 class Analyzer:
@@ -102,70 +67,90 @@ class Analyzer:
 
     def __init__(self, language: str | None = "english", stopwords: Iterable[str] = ()) -> None:
         if language is not None and language not in Stemmer.algorithms():
-            raise InputError(
-                f"There is no stemmer for {language!r}.", f"Use none, or one of: {', '.join(languages())}."
-            )
+            known = ", ".join(sorted(Stemmer.algorithms()))
+            raise InputError(f"There is no stemmer for {language!r}.", f"Use none, or one of: {known}.")
         self.language = language
         self.stopwords = frozenset(stopwords)
-        self._stemmers: dict[str, Stemmer.Stemmer | None] = {}
-        self._stemming = threading.Lock()  # a stemmer keeps state between calls
-        self._spans: dict[bytes, Span] = {}
+        self._local = _PerThread()
 
-    def terms_of(self, words: list[str]) -> list[str]:
-        """The term of each word that is not a compound, or "" if the word is left out of the index."""
-        with self._stemming:
-            latin = self._stemmer("latin")
-            stem = latin.stemWord if latin else str
-            terms = [
-                (stem(word) or word if word.isalpha() else word) if word.isascii() else self._stem_by_script(word)
-                for word in words
-            ]
-        stopwords = self.stopwords
-        return [
-            "" if len(word) > MAX_WORD or word in stopwords else term for word, term in zip(words, terms, strict=True)
-        ]
+    def new_tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.analyze, bool(self.stopwords))
 
-    def spans(self, text: bytes) -> list[Span]:
-        """The spans of UTF-8 text, analyzed."""
-        raw = spans_of(text)
-        if len(self._spans) > _CACHED_SPANS:
-            self._spans = {}
-        known = self._spans
-        if unseen := list(set(raw).difference(known)):
-            known.update(zip(unseen, self._analyze([span.decode() for span in unseen]), strict=True))
-        return [known[span] for span in raw]
+    def tokenizer(self) -> Tokenizer:
+        """This thread's own tokenizer. What a scan leaves in it holds until the next call."""
+        local = self._local
+        if local.tokenizer is None or local.tokenizer.entry_count > _REMEMBERED_WORDS:
+            local.tokenizer, local.words = self.new_tokenizer(), {}
+        return local.tokenizer
 
-    def tokens(self, text: str) -> list[Token]:
-        return [token for span in self.spans(text.encode(errors="replace")) for token in span.tokens]
+    def tokens(self, text: bytes) -> list[Token]:
+        """The tokens of some UTF-8 text."""
+        tokenizer = self.tokenizer()
+        words, tokens = self._local.words, []
+        for i in range(tokenizer.scan(text, 0, len(text))):
+            entry = tokenizer.tokens[i] >> 2
+            word = words.get(entry)
+            if word is None:
+                word = words[entry] = Word(tokenizer, entry)
+            tokens.append((word, KINDS[tokenizer.tokens[i] & 3], tokenizer.starts[i], tokenizer.stops[i]))
+        return tokens
 
-    def _analyze(self, spans: list[str]) -> Iterator[Span]:
-        atom_lines, compound_lines = (lines.decode().split("\n") for lines in dissect(spans))
-        for text, atom_line, compound_line in zip(spans, atom_lines, compound_lines, strict=True):
-            word_lines = words_of(atom_line.split())
-            words = " ".join(word_lines).split()
-            whole = compound_line.split()
-            terms = whole + self.terms_of(words)
-            tokens = [token for token in map(Token, whole + words, terms, keys_of(terms)) if token.term]
-            yield Span(text, tuple([line.partition(" ")[0] for line in word_lines]), tuple(tokens))
+    def term_counts(self, text: bytes) -> dict[int, tuple[Word, int]]:
+        """By the key of each term of some text, the first word that has it, and its count."""
+        counts: dict[int, tuple[Word, int]] = {}
+        for token in self.tokens(text):
+            word = token[0]
+            for second in range(2 if word.second_term else 1 if word.term else 0):
+                key = word.second_key if second else word.key
+                earlier = counts.get(key)
+                counts[key] = (word, 1) if earlier is None else (earlier[0], earlier[1] + 1)
+        return counts
 
-    def _stem_by_script(self, word: str) -> str:
-        script = scripts.script_of(word)
-        if script == "latin" and self.language in _WITHOUT_ACCENTED_FORMS and scripts.unaccent(word) != word:
-            return ""
-        stemmer = self._stemmer(script)
-        return stemmer.stemWord(word) or word if stemmer else word
+    def terms(self, text: str) -> list[str]:
+        """Every term that a document with this text has, each as often as it counts."""
+        words = [token[0] for token in self.tokens(text.encode("utf-8", "replace"))]
+        return [term for word in words for term in (word.term, word.second_term) if term]
 
-    def _stemmer(self, script: str) -> Stemmer.Stemmer | None:
-        if script not in self._stemmers:
+    def analyze(self, word: str) -> tuple[str, str, str]:
+        """A word's folded form, its term, and the term of its folded form if that is another.
+
+        The stemmer sees the accents. With the second term, the word is also found by typing it without them.
+        """
+        if word.isascii():
+            written = form = word.lower()
+        else:
+            written = characters.fold_case(word)
+            form = characters.unaccent(written) or written
+        if not 0 < len(form) <= MAX_WORD or form in self.stopwords:
+            return form, "", ""
+        term = self._term(written)
+        if form == written:
+            return form, term, ""
+        second_term = self._term(form)
+        return form, term, "" if second_term == term else second_term
+
+    def _term(self, word: str) -> str:
+        if not word.isalpha():
+            if "_" in word or is_own_term(word.encode()):
+                return word
+            if not word[1::2].strip(".") and word[::2].isalpha():  # an acronym such as U.S.A.
+                word = word[::2]
+            elif "-" in word or "," in word:
+                word = re.sub(_OPTIONAL_JOINERS, "", word)
+            if "." in word or any(map(str.isdigit, word)):
+                return word
+        script = "latin" if word.isascii() else characters.script_of(word)
+        stemmers = self._local.stemmers
+        if script not in stemmers:
             name = self._stemmer_name(script)
-            # Each distinct word is stemmed once, so the stemmer's own cache would only cost time.
-            self._stemmers[script] = Stemmer.Stemmer(name, 0) if name else None
-        return self._stemmers[script]
+            stemmers[script] = Stemmer.Stemmer(name, 0) if name else None  # the tokenizer is cache enough
+        stemmer = stemmers[script]
+        return (stemmer.stemWord(word) if stemmer else word) or word
 
     def _stemmer_name(self, script: str) -> str | None:
         if self.language is None:
             return None
-        its_script = scripts.STANDS_IN_FOR.get(self.language, "latin")
+        its_script = characters.STANDS_IN_FOR.get(self.language, "latin")
         # Serbian is written in both scripts.
         if script == its_script or (script, self.language) == ("latin", "serbian"):
             return self.language

@@ -95,9 +95,3 @@ def _trail(titles: list[str]) -> str:
     while len(trail := " > ".join(titles)) > MAX_TRAIL:
         titles = titles[1:]
     return trail
-
-
-def definitions(text: bytes, name: str) -> list[tuple[int, bytes]]:
-    """Return the offset and name of each definition in `text`. `name` is the file's name, which picks the syntax."""
-    grammar = grammar_of(syntax_of(name))
-    return Structure(text, grammar).plain_names() if grammar else []

@@ -40,6 +40,11 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(_listing(language).decode().lower().split())
 
 
+@cache
+def _lines(language: str) -> frozenset[bytes]:
+    return frozenset(_listing(language).split())
+
+
 def query_stop_words(words: list[str], index_language: str | None) -> set[str]:
     """Return those of a query's lower-case words that are stop words of the query's own language.
 
@@ -56,10 +61,11 @@ def query_stop_words(words: list[str], index_language: str | None) -> set[str]:
         candidates += _OTHER_SCRIPTS
     if len(distinct) > 2 and min(telling) < _END_OF_LATIN and not english & ENGLISH_MARKERS:
         candidates += _LATIN
-    lines = [(word, b"\n%b\n" % word.encode(errors="replace")) for word in distinct]
+    lines = {word.encode(errors="replace"): word for word in distinct}
     for language in candidates:
-        listing = _listing(language)
-        found = {word for word, line in lines if line in listing}
+        if _lines(language).isdisjoint(lines):
+            continue
+        found = {lines[line] for line in _lines(language).intersection(lines)}
         evidence = len("".join(found & telling).encode())
         if not (is_accented and language == index_language) and language not in _OTHER_SCRIPTS:
             # One short word may well be a name or an abbreviation, and a very short one excuses no English word.

@@ -32,7 +32,7 @@ _TEST_NAME = (
 _GENERATED_NAME = (
     r"(?:[-.]min\.(?:m?js|css)|\.bundle\.js|\.(?:m?js|css|ts)\.map|\.lock(?:file)?|[-.]lock\.(?:json|yaml|hcl)"
     r"|^go\.sum|^npm-shrinkwrap\.json|^package\.resolved|\.pb(?:\.gw)?\.\w+|_pb2(?:_grpc)?\.pyi?|[._]generated\.\w+"
-    r"|\.designer\.cs|\.(?:g|freezed)\.dart)$"
+    r"|\.designer\.cs|\.(?:g|freezed)\.dart|\.pot?|\.xlf|\.xliff)$"
 )
 _CHANGELOG_NAME = (
     r"(?:\d+[-_])?(?:(?i:change[-_]?log|release[-_ ]?notes|whatsnew)(?:[-_.].*)?|(?:CHANGES|NEWS|HISTORY|RELEASES)"

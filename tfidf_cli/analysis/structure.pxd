@@ -49,8 +49,6 @@ cdef class Structure(Counts):
     cdef index boundary(self, index low, index high) noexcept
     @cython.locals(first=index, last=index, line=index, heading=index, recorded=index, flags=int, subject=index)
     cpdef tuple describe(self, index start, index end)
-    @cython.locals(line=index)
-    cpdef list plain_names(self)
     @cython.locals(kind=int)
     @cython.final
     cdef inline bint _defines_within(self, index line, index start, index end) noexcept

@@ -209,14 +209,6 @@ class Structure(Counts):
         self.written = max(self.written - 1, 0)  # the last space
         return title, self._take(), record
 
-    def plain_names(self) -> list[tuple[int, bytes]]:
-        """Return the offset and name of each definition that is listed under its plain name."""
-        found = []
-        for line in range(self.count + 1):
-            if self.defined[line] in (FUNCTION, TYPE, VALUE, TERM):
-                found.append((self.names[4 * line], self.source[self.names[4 * line] : self.names[4 * line + 1]]))
-        return found
-
     def _defines_within(self, line: int, start: int, end: int) -> bool:
         kind = self.defined[line]
         return kind != 0 and kind != EXTENSION and kind != PACKAGE and start <= self.names[4 * line] < end

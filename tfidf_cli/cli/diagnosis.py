@@ -1,7 +1,7 @@
 """Telling a damaged index from a fault of ours, after a command has failed in a way that nothing foresaw."""
 
-from tfidf_cli.api.index import Index
 from tfidf_cli.errors import DamagedIndexError
+from tfidf_cli.index import Index
 from tfidf_cli.store.home import find_index
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tfidf_cli import __version__, build
-from tfidf_cli.errors import UNFORESEEN, QueryError, SchemeError, TfidfError
+from tfidf_cli.errors import UNFORESEEN, InputError, TfidfError
 from tfidf_cli.render.text import note, tolerate_any_encoding
 
 if TYPE_CHECKING:
@@ -20,24 +20,34 @@ DONE, NO_MATCH, ERROR, INTERRUPTED = 0, 1, 2, 130
 _COMPLETION_VARIABLE = "_TFIDF_COMPLETE"
 
 # Each is `command` in the module of its name, which is imported only when it runs. It may return NO_MATCH or ERROR.
-COMMANDS = {
-    "index": "Add folders or files, and bring the index up to date.",
-    "search": "List the best matches, each with its score term by term.",
-    "explain": "Show a document's weights, or its score for a query.",
-    "show": "Print the numbered lines of a document, as indexed.",
-    "similar": "List the documents nearest to one, or near-duplicates.",
-    "terms": "Show how text is tokenized, or the corpus's top terms.",
-    "compare": "Rank one query under several schemes, side by side.",
-    "eval": "Measure schemes on judged queries.",
-    "tune": "Search for a scheme's best parameters on judged queries.",
-    "bias": "Show whether a scheme favours short or long documents.",
-    "status": "Say what is indexed and what was skipped.",
-    "check": "Verify the index, or repair it.",
-    "remove": "Drop a source and its text from the index.",
-    "watch": "Stay resident: keep the index current and answer searches.",
-    "ui": "Search as you type.",
-    "mcp": "Serve the index to coding agents.",
+_SECTIONS = {
+    "Search and read": {
+        "index": "Add folders or files, and bring the index up to date.",
+        "search": "List the best matches, each with its score term by term.",
+        "ui": "Search as you type.",
+        "show": "Print the numbered lines of a document, as indexed.",
+        "open": "Open a document in the editor or the system's viewer.",
+        "similar": "List the documents nearest to one, or near-duplicates.",
+    },
+    "Keep the index": {
+        "status": "Say what is indexed and what was skipped.",
+        "remove": "Drop a source and its text from the index.",
+        "check": "Verify the index, or repair it.",
+        "watch": "Stay resident: keep the index current and answer searches.",
+        "mcp": "Serve the index to coding agents.",
+    },
+    "Understand a ranking": {
+        "explain": "Show a document's weights, or its score for a query.",
+        "terms": "Show how text is tokenized, or the corpus's top terms.",
+        "compare": "Rank one query under several schemes, side by side.",
+    },
+    "Workbench": {
+        "eval": "Measure schemes on judged queries.",
+        "tune": "Search for a scheme's best parameters on judged queries.",
+        "bias": "Show whether a scheme favours short or long documents.",
+    },
 }
+COMMANDS = {name: summary for section in _SECTIONS.values() for name, summary in section.items()}
 
 _EXAMPLES = """\b
 Examples:
@@ -51,12 +61,30 @@ Exit status: 0 done, 1 nothing matched, 2 error, 130 interrupted.
 """
 
 
+def _answer_and_exit(context: click.Context, parameter: click.Parameter, given: bool) -> None:
+    if given and not context.resilient_parsing:
+        click.echo(context.get_help() if parameter is _HELP else f"tfidf {__version__} ({build.NAME})")
+        context.exit()
+
+
+# Click's own --help and --version look up a translation of their help, which costs every run a millisecond.
+_HELP, _VERSION = (
+    click.Option(flags, is_flag=True, expose_value=False, is_eager=True, callback=_answer_and_exit, help=text)
+    for flags, text in ((["-h", "--help"], "Show this help."), (["--version"], "Show the version."))
+)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"tfidf_cli.cli.commands.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"tfidf_cli.cli.commands.{cmd_name}").command
+        if _HELP not in command.params:
+            command.params.append(_HELP)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -68,8 +96,9 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        for title, section in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(max(map(len, COMMANDS))), text) for name, text in section.items()])
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write_paragraph()
@@ -87,8 +116,7 @@ class _Commands(click.Group):
         return names + click.Command.shell_complete(self, ctx, incomplete)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message=f"tfidf %(version)s ({build.NAME})")
+@click.group(cls=_Commands, params=[_VERSION, _HELP], context_settings={"help_option_names": []})
 def tfidf() -> None:
     """Search local files, and see term by term why each result ranks where it does."""
 
@@ -106,7 +134,7 @@ def run(arguments: list[str], obj: object = None) -> int:
         return DONE if _is_closed_pipe(error) else _failed(_described(error))
     except MemoryError:
         return _failed(TfidfError("There is not enough memory.", "Close other programs, or ask for fewer results."))
-    except (click.ClickException, SchemeError, QueryError) as error:
+    except (click.ClickException, InputError) as error:
         from tfidf_cli.cli.usage import explained
 
         return _failed(explained(error, tfidf, arguments))

@@ -10,11 +10,11 @@ import click
 
 from tfidf_cli.cli.options import Command, stacked
 from tfidf_cli.cli.progress import Reporter, note_refresh
-from tfidf_cli.indexing.report import Observer
+from tfidf_cli.sync.report import Observer
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.index import Index
     from tfidf_cli.cluster import Cluster
+    from tfidf_cli.index import Index
 
 
 def _remembered(context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ class Opener(NamedTuple):
         return resident(self) if resident and self.scheduler is None and self.stats == "global" else self.open()
 
     def open(self) -> "Index":
-        from tfidf_cli.api.index import Index
+        from tfidf_cli.index import Index
 
         with Reporter() as reporter:
             how: dict[str, Any] = {"stats": self.stats, "cluster": connect(self.scheduler), "observer": reporter}

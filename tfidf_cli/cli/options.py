@@ -15,6 +15,7 @@ Command = Callable[..., Any]
 _SUGGESTED_SCHEMES = {
     "blend": "BM25 of the chunk and of its context",
     "bm25": "Okapi BM25 as in Lucene",
+    "ql": "query likelihood with Dirichlet smoothing",
     "lnc.ltc": "cosine with log tf and idf in the query",
     "ltc.ltc": "cosine with log tf and idf on both sides",
     "Lnu.ltu": "pivoted by distinct terms",
@@ -39,6 +40,15 @@ class Count(click.ParamType):  # type: ignore[type-arg]
         return int(text)
 
 
+class Sectioned(click.Command):
+    """A command with so many options that its help groups them by task."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from tfidf_cli.cli.help import write_options
+
+        write_options(self, ctx, formatter)
+
+
 def complete_scheme(_context: click.Context, _parameter: click.Parameter, typed: str) -> "list[CompletionItem]":
     """Well-known schemes, or else the letters that can come next in a SMART name."""
     from click.shell_completion import CompletionItem
@@ -48,7 +58,7 @@ def complete_scheme(_context: click.Context, _parameter: click.Parameter, typed:
         return known
     from itertools import product
 
-    from tfidf_cli.scoring.smart import DF_LETTERS, NORMALIZERS, TF_LETTERS
+    from tfidf_cli.scoring.letters import DF_LETTERS, NORMALIZERS, TF_LETTERS
 
     sides = list(map("".join, product(TF_LETTERS, DF_LETTERS, NORMALIZERS)))
     names = [f"{first}.{second}" for first in sides for second in (sides if "." in typed else ["ltc"])]
@@ -62,12 +72,22 @@ def complete_path(_context: click.Context, _parameter: click.Parameter, typed: s
     return [CompletionItem(typed, type="file")]
 
 
-def _joined(_context: click.Context, _parameter: click.Parameter, words: tuple[str, ...]) -> str | None:
-    """Bytes that the locale could not decode are most likely UTF-8."""
+def _joined(context: click.Context, _parameter: click.Parameter, words: tuple[str, ...]) -> str | None:
+    if len(words) > 1 and _is_folder(words[-1]):
+        context.meta["within"], words = words[-1:], words[:-1]
+    # Bytes that the locale could not decode are most likely UTF-8.
     return " ".join(words).encode(errors="surrogateescape").decode(errors="replace") if words else None
 
 
-# It gives the command `query`, which is None if there were no words.
+def _is_folder(word: str) -> bool:
+    """A bare name is a word of the query, even if a folder has it. So is a slash alone."""
+    path = word.replace(os.sep, "/")
+    return (
+        (f"{path}/".startswith(("./", "../")) or path.endswith("/")) and bool(path.strip("/")) and os.path.isdir(word)
+    )
+
+
+# It gives the command `query`, which is None if there were no words. A last folder goes to `filter_options`.
 query_argument = click.argument("query", nargs=-1, metavar="[QUERY]...", callback=_joined)
 doc_argument = click.argument("doc", shell_complete=complete_path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -76,7 +96,7 @@ scheme_option = click.option(
     "--scheme",
     metavar="SCHEME",
     shell_complete=complete_scheme,
-    help="blend, bm25, or SMART letters such as lnc.ltc. Default: blend, or what `tune --save` stored.",
+    help="blend, bm25, ql, or SMART letters such as lnc.ltc. Default: blend, or what `tune --save` stored.",
 )
 schemes_option = click.option(
     "-s",
@@ -89,6 +109,9 @@ schemes_option = click.option(
 )
 per_document_option = click.option(
     "--per-document", type=Count(), default=1, metavar="N", help="Rank up to N chunks of each document. Default: 1."
+)
+own_id_option = click.option(
+    "--keep-own-id", is_flag=True, help="In a run, keep a hit that has its query's id. BEIR leaves it out."
 )
 jobs_option = click.option("--jobs", type=Count(), metavar="N", help="Processes to use. Default: one a core.")
 
@@ -111,21 +134,48 @@ def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
 semantic_option = click.option("--semantic", is_flag=True, help="Count meaning too. Needs the extra `semantic`.")
 
 
+# The keywords of `Index.search` that narrow it, each with its flags, its value's name and its help.
+_FILTERS = {
+    "within": ("--in", "PATH", "Only this folder or file. Repeatable."),
+    "globs": ("-g --glob", "PATTERN", "Only these paths, as in ripgrep; ! excludes. Repeatable."),
+    "types": ("-t --type", "NAME", "Only this language, format or role: py, pdf, mail, code, docs, tests. Repeatable."),
+    "exclude_types": ("-T --type-not", "NAME", "Not this type. Repeatable."),
+    "where": ("-w --where", "KEY=VALUE", "Only if a field is so; also !=, ~ (contains), <, <=, > and >=. Repeatable."),
+    "since": ("--since", "WHEN", "Only documents dated since a day, or an age such as 2d."),
+    "until": ("--until", "WHEN", "Only documents dated up to then."),
+    "require_all": ("--all", None, "Only documents with every word."),
+    "exclude": ("--not", "WORD", 'No document with this word or "phrase". Repeatable.'),
+    "match": ("--match", "EXPR", 'Only if this holds: words, "phrases" and prefix* with AND, OR, NOT and brackets.'),
+}
+NARROWING = {name: flags.split()[-1] for name, (flags, _, _) in _FILTERS.items()}
+
+
 def filter_options(function: Command) -> Command:
-    """Gives the command `filters`, to be passed on to `Index.search`."""
+    """Gives the command `filters`, to be passed on to `Index.search`. It holds only what was given."""
 
     @stacked(
-        click.option("--all", "require_all", is_flag=True, help="Only documents with every word."),
-        click.option("--not", "exclude", metavar="WORD", multiple=True, help="No document with this word. Repeatable."),
-        click.option("-g", "--glob", "globs", metavar="PATTERN", multiple=True, help="Only these paths; ! excludes."),
-        click.option("--since", metavar="WHEN", help="Only files changed since a date, or an age such as 2d."),
-        click.option("--plain", is_flag=True, help="Just words: no phrases, prefixes or spelling correction."),
+        *(
+            click.option(
+                *flags.split(),
+                name,
+                metavar=value,
+                is_flag=not value,
+                multiple=text.endswith("Repeatable."),
+                shell_complete=complete_path if value == "PATH" else None,
+                help=text,
+            )
+            for name, (flags, value, text) in _FILTERS.items()
+        ),
+        click.option("--sort", type=click.Choice(["score", "date", "path"]), help="By date, the newest are first."),
+        click.option("--plain/--no-plain", default=None, help="Just words: no phrases, prefixes or corrections."),
         semantic_option,
     )
     @wraps(function)
     def command(**given: Any) -> Any:
-        filters = {name: given.pop(name) for name in ("require_all", "exclude", "globs", "since", "plain", "semantic")}
-        return function(filters=filters | {"glob_base": os.getcwd()}, **given)
+        given["within"] += click.get_current_context().meta.get("within", ())
+        names = (*_FILTERS, "sort", "plain", "semantic")
+        filters = {name: value for name in names if (value := given.pop(name)) not in (None, False, ())}
+        return function(filters=filters | ({"glob_base": os.getcwd()} if "globs" in filters else {}), **given)
 
     return command
 
@@ -135,8 +185,12 @@ def settings_options(function: Command) -> Command:
 
     @stacked(
         click.option("--chunk", metavar="N|none", help="Target chunk size in words. Default: 200."),
-        click.option("--language", metavar="NAME|none", help="Stemmer for Latin-script words. Default: english."),
-        click.option("--stopwords", metavar="english|FILE|none", help="Leave these words out of the index."),
+        click.option(
+            "--language",
+            metavar="NAME|none",
+            help="Stemmer for Latin-script words. Default: detected.",
+        ),
+        click.option("--stopwords", metavar="LANGUAGE|FILE|none", help="Leave these words out of the index."),
     )
     @wraps(function)
     def command(*, chunk: str | None, language: str | None, stopwords: str | None, **others: Any) -> Any:

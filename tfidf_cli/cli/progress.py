@@ -4,14 +4,16 @@ import sys
 import time
 from typing import TYPE_CHECKING, Never, Self
 
-from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli import build
 from tfidf_cli.render.text import note
+from tfidf_cli.sync.report import Observer, Report
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 _QUIET_SECONDS = 0.3
 _QUIET_BYTES = 8 << 20
+_SLOW_SECONDS = 5.0
 
 
 class Reporter(Observer):
@@ -19,6 +21,7 @@ class Reporter(Observer):
 
     def __init__(self) -> None:
         self._started = time.monotonic()
+        self._advice = None if build.COMPILED else build.ADVICE
         self._bar: tqdm[Never] | None = None
 
     def __enter__(self) -> Self:
@@ -33,6 +36,10 @@ class Reporter(Observer):
     def progress(self, done: int, total: int | None) -> None:
         if self._bar is not None and (self._bar.total != total or done < self._bar.n):
             self._close()
+        if self._advice and ((total or 0) > 2 * _QUIET_BYTES or time.monotonic() - self._started > _SLOW_SECONDS):
+            self._close()
+            note(self._advice)
+            self._advice = None
         is_long = (total or 0) > _QUIET_BYTES or time.monotonic() - self._started > _QUIET_SECONDS
         if self._bar is None and done != total and is_long and sys.stderr.isatty():
             from tqdm import tqdm
@@ -73,7 +80,13 @@ def note_missing(report: Report) -> None:
         note(sentence)
 
 
+def note_language(report: Report) -> None:
+    if report.language:
+        note(f"Words are stemmed as {report.language.title()}, going by the first documents. --language changes that.")
+
+
 def note_refresh(report: Report) -> None:
+    note_language(report)
     if report.reanalyzed:
         note("The index was analyzed again for this version of tfidf.")
     if changes := changes_in(report):

@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 from tfidf_cli import __version__
-from tfidf_cli.api.sharding import Order
-from tfidf_cli.api.shares import SharedSearcher, Shares
 from tfidf_cli.cluster import tasks
 from tfidf_cli.cluster.searcher import ClusterSearcher
 from tfidf_cli.errors import ClusterError, InputError, TfidfError, missing_extra
-from tfidf_cli.indexing.report import Report
+from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.shards.sharding import Order
 from tfidf_cli.store.home import relative_path
+from tfidf_cli.sync.report import Report
 
 Answer = TypeVar("Answer")
 
@@ -112,8 +112,8 @@ class Cluster:
             for report in self.run([partial(tasks.update, order) for order in orders])
         ]
 
-    def searcher(self, shares: Shares) -> SharedSearcher:
-        return ClusterSearcher(shares, self)
+    def searcher(self, plain: Searcher, sizes: tuple[int, ...], is_local: bool) -> Searcher:
+        return ClusterSearcher(plain, sizes, is_local, self)
 
     def _while_workers_live(self, wait: Callable[[], Answer]) -> Answer:
         """Dask itself would wait for ever for a worker to come."""

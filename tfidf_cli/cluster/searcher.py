@@ -1,4 +1,4 @@
-"""A search in two rounds: the shards' statistics are summed, and then each shard ranks its own chunks by the sums."""
+"""Searching on a cluster. The workers share out one query by shards, and a batch by queries."""
 
 import os
 from collections.abc import Callable
@@ -6,15 +6,14 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from tfidf_cli.api.shares import Counts, SharedSearcher, Shares, counts_of
-from tfidf_cli.cluster.statistics import SummedStatistics, summed
-from tfidf_cli.cluster.tasks import OpenShards, Pin, Query, opened
+from tfidf_cli.cluster import tasks
 from tfidf_cli.errors import DamagedIndexError, TfidfError
-from tfidf_cli.ranking.ordering import Ranked
-from tfidf_cli.ranking.plan import Options
-from tfidf_cli.search.hits import Context, Results
-from tfidf_cli.search.query import MAX_QUERY_BYTES
-from tfidf_cli.sources.text import clean_text
+from tfidf_cli.query.options import Options
+from tfidf_cli.search import batch
+from tfidf_cli.search.collector import Ranked
+from tfidf_cli.search.hits import Results
+from tfidf_cli.search.searcher import QueryText, Searcher
+from tfidf_cli.shards.searching import Request, ShardedSearcher
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.manifest import read_manifest
 
@@ -23,85 +22,54 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-_BATCH = 256  # queries that share their two rounds
+_LEAST_SHARE = 16  # queries, for which a task is worth its cost
 
 
-class ClusterSearcher(SharedSearcher):
-    """Reads the query, rescores the pool and makes snippets here, from the storage that it shares with the workers."""
+class ClusterSearcher(ShardedSearcher):
+    """Reads the query, reranks the pool and makes snippets here, from the storage that it shares with the workers."""
 
-    def __init__(self, shares: Shares, cluster: "Cluster") -> None:
-        self._sums = SummedStatistics(shares.whole)
-        super().__init__(shares, self._sums)
+    def __init__(self, plain: Searcher, sizes: tuple[int, ...], is_local: bool, cluster: "Cluster") -> None:
+        super().__init__(plain, sizes, is_local)
         self._cluster = cluster
-        self._pin = Pin.of(shares)
+        self._pin = tasks.Pin(batch.pinned(plain), sizes, is_local)
+        self._here = tasks.Opened.of(plain, sizes, is_local)
 
-    def counts(self, keys: list[int]) -> list[Counts]:
-        counts = self._round(partial(OpenShards.count, keys=keys))
-        self._sums.learn(summed(counts))
-        return counts
-
-    def context(self, query: str, scheme: str | None, options: Options) -> Context:
-        self._sum_statistics([query])
-        return super().context(query, scheme, options)
-
-    def candidates(self, context: Context, options: Options) -> Ranked:
-        return self._candidates([context], options)[0]
-
-    def search_many(self, queries: list[str], scheme: str | None, options: Options) -> list[Results]:
-        if options.semantic:
-            return super().search_many(queries, scheme, options)
-        results = []
-        for start in range(0, len(queries), _BATCH):
-            batch = queries[start : start + _BATCH]
-            self._sum_statistics(batch)
-            contexts = [self.context(query, scheme, options) for query in batch]
-            for context, ranked in zip(contexts, self._candidates(contexts, options), strict=True):
-                results.append(self.results(context, ranked, options.limit))
-        return results
-
-    def _sum_statistics(self, queries: list[str]) -> None:
-        """The first round. It is skipped when all the words were counted before."""
-        spans = [span for query in queries for span in self.analyzer.spans(clean_text(query[:MAX_QUERY_BYTES]))]
-        if keys := {token.key for span in spans for token in span.tokens} - self._sums.terms.keys():
-            self.counts(list(keys))
-
-    def _candidates(self, contexts: list[Context], options: Options) -> list[Ranked]:
-        """The second round. Each shard gives as many as the whole needs, since all of them might be its own."""
-        keys = {term.key for context in contexts for term in context.plan.terms}
-        if not keys:
-            return [[] for _ in contexts]
-        queries = [Query(context.plan, context.scheme.name, options) for context in contexts]
-        sums = None if self.shares.local else counts_of(self._sums, keys)
-        by_shard = self._round(partial(OpenShards.rank, queries=queries, sums=sums))
-        return [
-            self.gathered(rankings, context, options) for context, *rankings in zip(contexts, *by_shard, strict=True)
-        ]
-
-    def _round(self, ask: Callable[[OpenShards, int], Answer]) -> list[Answer]:
-        """Every shard's answer. A worker gets one task, and the same shards each time so that its caches serve."""
-        shards = range(len(self.shares.homes))
+    def ask_all(self, request: Request) -> Ranked:
+        """A worker gets one task, and the same shards each time so that its caches serve."""
+        shards = range(len(self.sizes))
         step = min(len(self._cluster.workers()), len(shards))
+        calls = [partial(tasks.Opened.rank_shards, shards=shards[at::step], request=request) for at in range(step)]
+        return [each for ranked in self._run(calls) for each in ranked]
+
+    def search_many(
+        self, texts: list[QueryText], scheme: str | None, options: Options, jobs: int | None
+    ) -> list[Results]:
+        if options.semantic:
+            return super().search_many(texts, scheme, options, jobs)
+        size = max(-(-len(texts) // len(self._cluster.workers())), _LEAST_SHARE)
+        shares = [texts[start : start + size] for start in range(0, len(texts), size)]
+        calls = [partial(tasks.Opened.rank_queries, texts=share, scheme=scheme, options=options) for share in shares]
+        ranked = zip(texts, [each for share in self._run(calls) for each in share], strict=True)
+        return [batch.results_of(self._here.whole, text, scheme, options, each) for text, each in ranked]
+
+    def _run(self, calls: "list[partial[Answer]]") -> list[Answer]:
         try:
-            answers = self._cluster.run(
-                [partial(_ask_each, self._pin, shards[first::step], ask) for first in range(step)], sticky=True
-            )
+            return self._cluster.run([partial(_on_worker, self._pin, call) for call in calls], sticky=True)
         except DamagedIndexError:
             if not self._is_superseded():
                 raise
             # A writer has deleted files of this generation. They are still mapped here, so the result is the same.
-            here = OpenShards(self.shares)
-            return [ask(here, shard) for shard in shards]
-        return [answers[shard % step][shard // step] for shard in shards]
+            return [call(self._here) for call in calls]
 
     def _is_superseded(self) -> bool:
         with suppress(TfidfError):
-            for home, segments in self._pin.shards:
+            for segment, _, home, directory, _ in self.snapshot.leaves:
                 if home.shard[1] > 1 and read_manifest(Directory(os.path.dirname(home.path))).shards != home.shard[1]:
                     return True
-                if {name for name, _ in segments} - read_manifest(Directory(home.path)).files():
+                if segment.name not in read_manifest(directory).files():
                     return True
         return False
 
 
-def _ask_each(pin: Pin, shards: range, ask: Callable[[OpenShards, int], Answer]) -> list[Answer]:
-    return [ask(opened(pin), shard) for shard in shards]
+def _on_worker(pin: tasks.Pin, call: Callable[[tasks.Opened], Answer]) -> Answer:
+    return call(tasks.opened(pin))

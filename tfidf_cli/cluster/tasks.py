@@ -4,89 +4,51 @@ import os
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from tfidf_cli.analysis.analyzer import Analyzer
-from tfidf_cli.api.folder import unreadable_shard
-from tfidf_cli.api.sharding import Order, carry_out
-from tfidf_cli.api.shares import Counts, Shares, counts_of
-from tfidf_cli.cluster.statistics import SummedStatistics
 from tfidf_cli.errors import DamagedIndexError, NoIndexError
-from tfidf_cli.indexing.local import LocalIndex
-from tfidf_cli.indexing.report import Observer, Report
-from tfidf_cli.ranking.ordering import Ranked
-from tfidf_cli.ranking.plan import Options, Plan
-from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.store.directory import Directory
+from tfidf_cli.query.options import Options
+from tfidf_cli.search import batch
+from tfidf_cli.search.collector import Ranked
+from tfidf_cli.search.searcher import QueryText, Searcher
+from tfidf_cli.shards.folder import unreadable_shard
+from tfidf_cli.shards.searching import Request, ShardedSearcher
+from tfidf_cli.shards.sharding import Order, carry_out
 from tfidf_cli.store.home import Home
-from tfidf_cli.store.segment import Segment
-from tfidf_cli.store.snapshot import Member
+from tfidf_cli.sync.local import LocalIndex
+from tfidf_cli.sync.report import Observer, Report
 
 _OPEN_INDEXES = 4
 
 
 class Pin(NamedTuple):
-    """One generation of every shard. Segments never change, so their names and deleted rows settle it."""
+    """One generation of every shard."""
 
-    shards: tuple[tuple[Home, tuple[tuple[str, bytes], ...]], ...]
-    home: Home
-    language: str | None
-    stopwords: frozenset[str]
+    searcher: bytes  # from `batch.pinned`
+    sizes: tuple[int, ...]
+    is_local: bool
+
+
+class Opened(NamedTuple):
+    sharded: ShardedSearcher
+    whole: Searcher  # gives the same results, and goes by shards only if the statistics are local
 
     @classmethod
-    def of(cls, shares: Shares) -> Self:
-        shards = tuple(
-            (home, tuple((member.segment.name, member.deleted.astype(np.uint16).tobytes()) for member in members))
-            for home, members in zip(shares.homes, shares.members, strict=True)
-        )
-        return cls(shards, shares.whole.home, shares.analyzer.language, shares.analyzer.stopwords)
+    def of(cls, plain: Searcher, sizes: tuple[int, ...], is_local: bool) -> Self:
+        sharded = ShardedSearcher(plain, sizes, is_local)
+        return cls(sharded, sharded if is_local else plain)
 
+    def rank_shards(self, shards: range, request: Request) -> Ranked:
+        return self.sharded.answer(shards, request)
 
-class Query(NamedTuple):
-    plan: Plan
-    scheme: str
-    options: Options
-
-
-class OpenShards:
-    """The two rounds of a search, for any of the shards."""
-
-    def __init__(self, shares: Shares) -> None:
-        self._shares = shares
-        self._statistics = SummedStatistics(shares.whole)
-        self._searchers = [
-            Searcher(each.snapshot, shares.analyzer, shares.default_scheme, self._statistics) for each in shares.alone
-        ]
-
-    def count(self, shard: int, keys: list[int]) -> Counts:
-        return counts_of(self._shares.alone[shard].statistics, keys)
-
-    def rank(self, shard: int, queries: list[Query], sums: Counts | None) -> list[Ranked]:
-        """The shard's best for each query, by the sums or else by its own statistics."""
-        if sums is None:
-            return [self._shares.rank_alone(shard, plan, parse_scheme(name), how) for plan, name, how in queries]
-        self._statistics.learn(sums)
-        searcher = self._searchers[shard]
-        return [searcher.candidates(searcher.bind(plan, parse_scheme(name)), how) for plan, name, how in queries]
+    def rank_queries(self, texts: list[QueryText], scheme: str | None, options: Options) -> list[Ranked]:
+        return batch.rankings(self.whole, texts, scheme, options)
 
 
 @lru_cache(_OPEN_INDEXES)
-def opened(pin: Pin) -> OpenShards:
-    members = []
-    for home, segments in pin.shards:
-        directory = Directory(home.path)
-        try:
-            members.append(
-                [
-                    Member(Segment(directory, name), np.frombuffer(deleted, np.uint16), home, directory)
-                    for name, deleted in segments
-                ]
-            )
-        except OSError as error:
-            raise _out_of_reach(home, error) from None
-    homes = [home for home, _ in pin.shards]
-    return OpenShards(Shares(homes, members, pin.home, Analyzer(pin.language, pin.stopwords), "", False))
+def opened(pin: Pin) -> Opened:
+    try:
+        return Opened.of(batch.reopened(pin.searcher), pin.sizes, pin.is_local)
+    except OSError as error:
+        raise _out_of_reach(Home.at(os.path.dirname(error.filename or ".")), error) from None
 
 
 def update(order: Order) -> Report:
@@ -98,6 +60,7 @@ def update(order: Order) -> Report:
     # Dask gives a task one core.
     report = carry_out(order._replace(jobs=order.jobs or 1), shard, Observer())
     return report._replace(
+        not_saved=report.not_saved or ("A worker could not save the changes." if shard.left_out else None),
         skipped=tuple(skip._replace(path=os.path.abspath(skip.path)) for skip in report.skipped),
         missing=tuple(map(os.path.abspath, report.missing)),
     )

@@ -3,17 +3,18 @@
 Singhal, Buckley and Mitra, "Pivoted Document Length Normalization", SIGIR 1996.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, pairwise
+from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-
-from tfidf_cli.arrays import Floats, Ints, joined
 from tfidf_cli.errors import InputError
 from tfidf_cli.evaluation.candidates import length_sweep
 from tfidf_cli.evaluation.trial import Progress, Trial
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.study.vectors import Units, id_ranks
+from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.segment.schema import CHUNK_DISTINCT
 
 LENGTHS = {"terms": "distinct terms", "bytes": "bytes"}
 
@@ -29,7 +30,7 @@ class Bin(NamedTuple):
 
 
 class Suggestion(NamedTuple):
-    """The slope, or BM25's b, with which the retrieved lengths come nearest to the relevant ones."""
+    """The slope, BM25's b or ql's mu with which the retrieved lengths come nearest to the relevant ones."""
 
     parameter: str
     value: float
@@ -64,52 +65,61 @@ def length_bias(
     """Bins hold equal numbers of documents. One counts once for each query that it is relevant to or retrieved for."""
     if by not in LENGTHS or bins < 2 or top < 1:
         raise InputError("Those settings make no bins.", "Bin by terms or bytes, with at least 2 bins and 1 result.")
-    names = [parse_scheme(scheme).name for scheme in schemes or [trial.searcher.default_scheme]]
-    snapshot, units = trial.searcher.snapshot, Units(trial.searcher.statistics, whole_documents=True)
-    lengths = units.max_tf_and_distinct[1] if by == "terms" else units.total(snapshot.chunk_sizes).astype(np.int64)
-    documents = snapshot.live_documents
-    documents = documents[np.lexsort((id_ranks(snapshot)[documents], lengths[documents]))]
-    groups = np.array_split(documents, min(bins, len(documents)))
-    bin_of = np.zeros(snapshot.row_slots, np.intp)
-    bin_of[documents] = np.arange(len(groups)).repeat([len(group) for group in groups])
+    names = [parse_scheme(scheme).name for scheme in schemes or [trial.default_scheme]]
+    lengths = {name: _length(trial.searcher, document, by) for name, document in trial.documents.items()}
+    ordered = sorted(lengths, key=lambda name: (lengths[name], name))
+    size, larger = divmod(len(ordered), bins := min(bins, len(ordered)))
+    groups = [ordered[start:stop] for start, stop in pairwise(at * size + min(at, larger) for at in range(bins + 1))]
+    bin_of = {name: number for number, group in enumerate(groups) for name in group}
 
-    def shares(found: Ints) -> Floats:
-        return np.bincount(bin_of[found], minlength=len(groups)) / max(len(found), 1)
+    def shares(found: Iterable[str]) -> list[float]:
+        counts = Counter(map(bin_of.__getitem__, found))
+        return [counts[number] / max(counts.total(), 1) for number in range(bins)]
 
-    known = trial.relevant[trial.relevant >= 0]
-    relevant, medians = shares(known), np.array([np.median(lengths[group]) for group in groups])
+    known = [name for grades in trial.relevant.values() for name in grades if name in bin_of]
+    relevant, medians = shares(known), [float(median(map(lengths.__getitem__, group))) for group in groups]
     sweeps = [length_sweep(name) for name in names]
     wanted = dict.fromkeys(names + [name for sweep in sweeps if sweep for name in sweep.schemes])
-    retrieved = {}
+    retrieved, excess = {}, {}
     for done, name in enumerate(wanted, 1):
-        retrieved[name] = shares(joined(list(trial.rankings(name, top))))
+        retrieved[name] = shares(chain.from_iterable(trial.rankings(name, top)))
+        excess[name] = [got - due for got, due in zip(retrieved[name], relevant, strict=True)]
         if progress:
             progress(done, len(wanted))
 
     results = []
     for name, sweep in zip(names, sweeps, strict=True):
-        if not retrieved[name].any():
+        if not any(retrieved[name]):
             raise InputError("No query has any results.", "Check that the queries belong to this corpus.")
-        excess, suggestion = retrieved[name] - relevant, None
+        suggestion = None
         if sweep:
-            gaps = abs(np.array([retrieved[each] - relevant for each in sweep.schemes]).cumsum(axis=1))
-            at = int(gaps.sum(axis=1).round(12).argmin())
-            suggestion = Suggestion(sweep.parameter, sweep.values[at], sweep.schemes[at], float(gaps[at].max()))
-        results.append(SchemeBias(name, retrieved[name].tolist(), *_lean(excess, medians, len(known)), suggestion))
+            gaps = [list(map(abs, accumulate(excess[each]))) for each in sweep.schemes]
+            at = min(range(len(gaps)), key=lambda at: round(sum(gaps[at]), 12))
+            suggestion = Suggestion(sweep.parameter, sweep.values[at], sweep.schemes[at], max(gaps[at]))
+        results.append(SchemeBias(name, retrieved[name], *_lean(excess[name], medians, len(known)), suggestion))
     described = [
-        Bin(len(group), int(lengths[group[0]]), median, int(lengths[group[-1]]), share)
-        for group, median, share in zip(groups, medians.tolist(), relevant.tolist(), strict=True)
+        Bin(len(group), lengths[group[0]], middle, lengths[group[-1]], share)
+        for group, middle, share in zip(groups, medians, relevant, strict=True)
     ]
     return Bias(LENGTHS[by], top, described, results)
 
 
-def _lean(excess: Floats, medians: Floats, relevant_count: int) -> tuple[float, str | None, float | None]:
+def _length(searcher: Searcher, document: int, by: str) -> int:
+    """The index counts distinct terms by chunk, so a document that has several is read again."""
+    snapshot, chunks = searcher.snapshot, searcher.snapshot.chunks_of(document)
+    if by == "bytes":
+        return sum(len(snapshot.text(chunk)) for chunk in chunks)
+    if len(chunks) == 1:
+        return snapshot.value(CHUNK_DISTINCT, chunks[0])
+    return len({key for chunk in chunks for key in searcher.analyzer.term_counts(snapshot.text(chunk))})
+
+
+def _lean(excess: list[float], medians: list[float], relevant_count: int) -> tuple[float, str | None, float | None]:
     """Noisy curves cross often. The crossing that matters is the one where the running excess peaks."""
-    running = excess.cumsum().round(12)
-    at = int(abs(running).argmax())
-    gap = abs(float(running[at]))
-    if not gap:
+    running = [round(each, 12) for each in accumulate(excess)]
+    at = running.index(max(running, key=abs))
+    if not (gap := abs(running[at])):
         return 0.0, None, None
     crossing = medians[at] + (medians[at + 1] - medians[at]) * excess[at] / (excess[at] - excess[at + 1])
     is_noise = gap < _KOLMOGOROV_95 / relevant_count**0.5
-    return gap, None if is_noise else "short" if running[at] > 0 else "long", float(crossing)
+    return gap, None if is_noise else "short" if running[at] > 0 else "long", crossing

@@ -1,82 +1,59 @@
-"""The measures, as trec_eval defines them, from the rank of every relevant document."""
+"""The measures, as trec_eval defines them, from the ranks of one query's relevant documents."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
+from math import log2
 from typing import NamedTuple
 
-import numpy as np
-
-from tfidf_cli.arrays import Floats, Ints, Mask
 from tfidf_cli.errors import InputError
 
-
-class Found(NamedTuple):
-    """One entry for each relevant pair of a query and a document, in order of query."""
-
-    queries: Ints  # positions
-    grades: Floats
-    ranks: Floats  # from 1; infinite where the document was not retrieved
-    query_count: int
-
-    def per_query(self, values: Floats | Mask) -> Floats:
-        return np.bincount(self.queries, values, self.query_count).astype(np.float64)
-
-    def places_by(self, values: Floats) -> Floats:
-        """Each entry's place, from 1, among those of its query when they are sorted by `values`."""
-        places = np.empty(len(values))
-        places[np.lexsort((values, self.queries))] = np.arange(len(values)) - self.queries.searchsorted(self.queries)
-        return places + 1
-
-    def mean_over_relevant(self, values: Floats | Mask) -> Floats:
-        return self.per_query(values) / np.maximum(np.bincount(self.queries, minlength=self.query_count), 1)
+Found = list[tuple[int, int]]  # the rank, from 1, and the grade of each relevant document that was retrieved, in order
 
 
-def _ndcg(found: Found, depth: int) -> Floats:
-    def gain(ranks: Floats) -> Floats:
-        return found.per_query(found.grades / np.log2(ranks + 1) * (ranks <= depth))
-
-    ideal = gain(found.places_by(-found.grades))
-    return gain(found.ranks) / np.where(ideal > 0, ideal, 1)
+def _gain(found: Iterable[tuple[int, int]]) -> float:
+    return sum(grade / log2(rank + 1) for rank, grade in found)
 
 
-def _average_precision(found: Found, depth: int) -> Floats:
-    return found.mean_over_relevant(found.places_by(found.ranks) / found.ranks * (found.ranks <= depth))
+def _ndcg(found: Found, grades: list[int], depth: int) -> float:
+    return _gain(found) / _gain(enumerate(sorted(grades, reverse=True)[:depth], 1))
 
 
-def _reciprocal_rank(found: Found, depth: int) -> Floats:
-    return found.per_query((found.places_by(found.ranks) == 1) / found.ranks * (found.ranks <= depth))
+def _average_precision(found: Found, grades: list[int], depth: int) -> float:
+    return sum([count / rank for count, (rank, _) in enumerate(found, 1)]) / len(grades)
 
 
-def _precision(found: Found, depth: int) -> Floats:
-    return found.per_query(found.ranks <= depth) / depth
-
-
-def _recall(found: Found, depth: int) -> Floats:
-    return found.mean_over_relevant(found.ranks <= depth)
+# Each takes what was found within the depth, the grades of all the relevant documents, and the depth.
+_FORMULAS: dict[str, Callable[[Found, list[int], int], float]] = {
+    "nDCG": _ndcg,
+    "MAP": _average_precision,
+    "MRR": lambda found, grades, depth: 1 / found[0][0],
+    "P": lambda found, grades, depth: len(found) / depth,
+    "recall": lambda found, grades, depth: len(found) / len(grades),
+}
+# What ir_measures and trec_eval call them.
+_ALIASES = {"ap": "map", "rr": "mrr", "r": "recall", "ndcg_cut": "ndcg", "map_cut": "map", "recip_rank": "mrr"}
 
 
 class Measure(NamedTuple):
-    name: str
+    kind: str
     depth: int
-    formula: Callable[[Found, int], Floats]
 
-    def of(self, found: Found) -> Floats:
-        """Its value for each query: 0 for one with no results, or with nothing relevant."""
-        return self.formula(found, self.depth)
+    @property
+    def name(self) -> str:
+        return "MAP" if self == ("MAP", 1000) else f"{self.kind}@{self.depth}"
+
+    def of(self, found: Found, grades: list[int]) -> float:
+        within = [each for each in found if each[0] <= self.depth]
+        return _FORMULAS[self.kind](within, grades, self.depth) if within else 0.0
 
 
-MEASURES = (
-    Measure("nDCG@10", 10, _ndcg),
-    Measure("MAP", 1000, _average_precision),
-    Measure("MRR@10", 10, _reciprocal_rank),
-    Measure("P@10", 10, _precision),
-    Measure("recall@100", 100, _recall),
-)
-DEPTH = max(measure.depth for measure in MEASURES)
+MEASURES = (Measure("nDCG", 10), Measure("MAP", 1000), Measure("MRR", 10), Measure("P", 10), Measure("recall", 100))
 
 
 def measure_named(name: str) -> Measure:
-    """In any case, and with or without its cut-off."""
-    for measure in MEASURES:
-        if name.lower() in (measure.name.lower(), measure.name.lower().partition("@")[0]):
-            return measure
-    raise InputError(f"There is no measure {name!r}.", f"Use one of {', '.join(each.name for each in MEASURES)}.")
+    """Parse a name in any case. Without a depth it has that of `MEASURES`."""
+    if match := re.fullmatch(r"([a-z_]+?)(?:[@._]([1-9][0-9]{0,8}))?", name.strip().lower()):
+        for kind, depth in MEASURES:
+            if _ALIASES.get(match[1], match[1]) == kind.lower():
+                return Measure(kind, int(match[2] or depth))
+    raise InputError(f"There is no measure {name!r}.", f"Use {', '.join(_FORMULAS)}, at any depth, as in nDCG@20.")

@@ -1,13 +1,14 @@
-"""Whether two schemes differ by more than the choice of queries would explain."""
+"""Whether two rankings differ by more than the choice of queries would explain."""
 
+from bisect import bisect
+from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
+from math import cos, fsum, pi, sqrt, tan
 from typing import NamedTuple
 
-import numpy as np
-
-from tfidf_cli.arrays import Floats
-
 _TIE = 1e-12
+_STEPS = 10_000
 
 
 class Difference(NamedTuple):
@@ -22,18 +23,28 @@ class Difference(NamedTuple):
         return self.interval is None or self.interval[0] <= 0 <= self.interval[1]
 
 
-def paired(values: Floats, baseline: Floats) -> Difference:
-    gains = np.where(abs(values - baseline) > _TIE, values - baseline, 0)
-    mean, count, interval = float(gains.mean()), len(gains), None
+def mean(values: Sequence[float]) -> float:
+    return fsum(values) / len(values)
+
+
+def gains(values: Sequence[float], baseline: Sequence[float]) -> list[float]:
+    return [new - old if abs(new - old) > _TIE else 0.0 for new, old in zip(values, baseline, strict=True)]
+
+
+def paired(values: Sequence[float], baseline: Sequence[float]) -> Difference:
+    changes = gains(values, baseline)
+    change, count, interval = mean(changes), len(changes), None
     if count > 1:
-        margin = critical_t(count - 1) * float(gains.std(ddof=1)) / count**0.5
-        interval = (mean - margin, mean + margin)
-    return Difference(mean, interval, int((gains > 0).sum()), int((gains < 0).sum()), int((gains == 0).sum()))
+        margin = critical_t(count - 1) * sqrt(mean([(each - change) ** 2 for each in changes]) / (count - 1))
+        interval = (change - margin, change + margin)
+    wins, ties = sum(each > 0 for each in changes), changes.count(0)
+    return Difference(change, interval, wins, count - wins - ties, ties)
 
 
 @cache
 def critical_t(freedom: int) -> float:
     """The two-sided 95% point. With t = sqrt(freedom) * tan(x), the density of x is cos(x) ^ (freedom - 1)."""
-    angles = np.linspace(0, min(np.pi / 2, 10 / freedom**0.5), 10_001)
-    areas = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
-    return float(freedom**0.5 * np.tan(np.interp(0.95 * areas[-1], areas, angles)))
+    step = min(pi / 2, 10 / sqrt(freedom)) / _STEPS
+    areas = list(accumulate([cos((i + 0.5) * step) ** (freedom - 1) for i in range(_STEPS)], initial=0.0))
+    at = bisect(areas, wanted := 0.95 * areas[-1]) - 1
+    return sqrt(freedom) * tan(step * (at + (wanted - areas[at]) / (areas[at + 1] - areas[at])))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfidf_cli.errors import InputError
+from tfidf_cli.evaluation.rows import parse_number
 from tfidf_cli.sources.text import read_text
 
 WORKBOOKS = (".xlsx", ".xls", ".ods")
@@ -18,13 +19,12 @@ _SHAPE = "Start it with the line `query<TAB>relevant`, then give a query and a p
 Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
 
 
-def parse_grade(text: str) -> int | None:
-    """A whole number, however a spreadsheet wrote it. Below 0 it means the same as 0."""
-    try:
-        value = float(text.replace("−", "-").replace(",", "."))
-    except ValueError:
-        return None
-    return max(int(value), 0) if value.is_integer() and value < 2**31 else None
+def parse_grade(text: str) -> int:
+    """A whole number, however a spreadsheet wrote it, or else ValueError. Below 0 it means the same as 0."""
+    value = parse_number(text)
+    if not value.is_integer() or value >= 2**31:
+        raise ValueError(text)
+    return max(int(value), 0)
 
 
 def read_table(path: str) -> tuple[dict[str, str], dict[str, dict[str, int]]]:
@@ -53,8 +53,11 @@ def read_table(path: str) -> tuple[dict[str, str], dict[str, dict[str, int]]]:
         if names and not query:
             raise InputError(f"{path}, line {line} has a path but no query.", _SHAPE)
         written = next((cells[at] for at in columns["grade"]), "") or "1"
-        if (grade := parse_grade(written)) is None:
-            raise InputError(f"{path}, line {line}: {written!r:.40} is not a grade.", "Use 0, 1, 2 and so on.")
+        try:
+            grade = parse_grade(written)
+        except ValueError:
+            cause = f"{path}, line {line}: {written!r:.40} is not a grade."
+            raise InputError(cause, "Use 0, 1, 2 and so on.") from None
         judged = grades.setdefault(query, {}) if query else {}
         judged |= {name: max(grade, judged.get(name, 0)) for name in names}
     if not any(grades.values()):

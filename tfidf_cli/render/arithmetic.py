@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfidf_cli.render.hits import term_name
 from tfidf_cli.render.numbers import exact_text, exact_texts
-from tfidf_cli.render.styled import FAINT, STRONG, Line, Span, flowed, indented, shortened, span, wrapped
+from tfidf_cli.render.styled import FAINT, STRONG, Line, Span, flowed, indented, span, wrapped
 from tfidf_cli.render.tables import Column, table_lines
-from tfidf_cli.render.text import visible
 
 if TYPE_CHECKING:
-    from tfidf_cli.scoring.factor import Factor, Part, TermScore
+    from tfidf_cli.scoring.explanation import Factor, Part, TermScore
 
 _TERM_WIDTH = 24
-_TITLES = {"tf": "tf-wt", "normalizer": "norm"}  # a column called tf holds the raw count
+_TITLES = {"tf": "tf-wt", "normalizer": "norm", "weight": "w"}  # a column called tf holds the raw count
 
 Row = tuple["TermScore", "Part"]
 
@@ -25,7 +25,7 @@ class Side(NamedTuple):
 
 
 def term_column(terms: Iterable["TermScore"], *after: str) -> Column:
-    return Column("term", [*(shortened(visible(term.term), _TERM_WIDTH) for term in terms), *after], True, "cyan")
+    return Column("term", [*(term_name(term, _TERM_WIDTH) for term in terms), *after], True, "cyan")
 
 
 def number_column(title: str, values: Sequence[float], style: str = "", group: str = "") -> Column:
@@ -47,7 +47,7 @@ def _query_side(rows: Sequence[Row]) -> Side:
     weights = [part.query_weight for _, part in rows]
     typed: list[float] = [term.query_tf for term, _ in rows]
     factors = [part.query_factors for _, part in rows]
-    if weights == typed and len(factors[0]) == 1 and rows[0][0].stem:
+    if weights == typed and all(len(each) == 1 for each in factors) and rows[0][0].stem:
         return Side([number_column("weight", weights, group="query")], ["weight = the times that it was typed"])
     return _side(factors, weights, {"tf": typed} if rows[0][0].stem and any(factors) else {}, "query")
 
@@ -55,30 +55,31 @@ def _query_side(rows: Sequence[Row]) -> Side:
 def _side(
     factors: Sequence[Sequence["Factor"]], weights: list[float], counts: dict[str, list[float]], group: str
 ) -> Side:
-    """A factor gets a column, unless it is the count itself or has nothing to do with the term."""
+    """A factor gets a column, unless it is the count itself or is the same for all. A term without it has a blank."""
     columns = [number_column(name, values, group=group) for name, values in counts.items()]
     multiplied, divisor, equations = [], "", []
-    for same in zip(*factors, strict=False):
-        name, formula, value = same[0]
-        title, values = _TITLES.get(name, name), [factor.value for factor in same]
+    by_name = [{factor.name: factor for factor in row} for row in factors]
+    for name in {name: None for row in sorted(by_name, key=len, reverse=True) for name in row}:
+        same = [row[name] for row in by_name if name in row]
+        (_, formula, value), title, values = same[0], _TITLES.get(name, name), [factor.value for factor in same]
         if formula == "1" and set(values) == {1}:
             continue
-        if formula in counts:
+        if formula in counts and len(same) == len(factors):
             title = formula
-        elif len(set(values)) == 1 and name not in ("tf", "idf"):
-            title = "w" if name == "weight" else title
-            equations.append(f"{title} = {exact_text(value)}" + f", {formula}" * (name != "weight"))
+        elif values == [value] * len(factors) and name not in ("tf", "idf"):
+            equations.append(f"{title} = {exact_text(value)}" + f", {formula}" * (name != "weight" or group == "query"))
         else:
-            columns.append(number_column(title, values, group=group))
-            formulas = dict.fromkeys(factor.formula for factor in same)
-            equations.append(f"{title} = {' or '.join(formulas)}")
+            texts = iter(exact_texts(values))
+            columns.append(Column(title, [next(texts) if name in row else "" for row in by_name], group=group))
+            equations.append(f"{title} = {' or '.join(dict.fromkeys(factor.formula for factor in same))}")
         if name == "normalizer":
             divisor = f" / {title}"
         else:
             multiplied.append(title)
-    if multiplied == ["w"] and not divisor:
+    if multiplied == ["w"] and not divisor and len(set(weights)) == 1:
         return Side([*columns, number_column("weight", weights, group=group)], [f"weight = {exact_text(weights[0])}"])
-    product = [f"weight = {' * '.join(multiplied) or 1}{divisor}"] if any(factors) else []
+    blanks = ", where a blank is 1" * any("" in column.cells for column in columns)
+    product = [f"weight = {' * '.join(multiplied) or 1}{divisor}{blanks}"] if any(factors) else []
     return Side([*columns, number_column("weight", weights, group=group)], product + equations)
 
 
@@ -107,6 +108,12 @@ def rows_by_part(terms: Iterable["TermScore"]) -> dict[str, list[Row]]:
         for part in term.parts:
             rows.setdefault(part.name, []).append((term, part))
     return rows
+
+
+def part_totals(terms: Iterable["TermScore"]) -> dict[str, float]:
+    """What each named part adds over all these terms, for the parts that add anything, largest first."""
+    totals = {name: sum(part.value for _, part in rows) for name, rows in rows_by_part(terms).items()}
+    return {name: total for name, total in sorted(totals.items(), key=lambda item: -item[1]) if total}
 
 
 def score_lines(terms: Sequence["TermScore"], width: int) -> list[Line]:

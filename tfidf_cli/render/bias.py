@@ -1,11 +1,9 @@
 """The screen, plot and JSON of `bias`."""
 
+from bisect import bisect_left
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from tfidf_cli.render.evaluation import trial_json, trial_lines
-from tfidf_cli.render.json_forms import Json
+from tfidf_cli.render.evaluation import Json, trial_json, trial_lines
 from tfidf_cli.render.plots import Plot, Series, plot_lines
 from tfidf_cli.render.styled import STRONG, Line, span, wrapped
 from tfidf_cli.render.tables import Column, table_lines
@@ -29,8 +27,9 @@ def bias_plot(bias: "Bias") -> Plot:
     for scheme in bias.schemes:
         shares, crossing = [100 * share for share in scheme.retrieved], None
         if scheme.favours and scheme.crossing is not None:
-            place = float(np.interp(scheme.crossing, medians, places))
-            crossing = (place, float(np.interp(place, places, shares)))
+            at = bisect_left(medians, scheme.crossing, 1, len(medians) - 1) - 1
+            part = (scheme.crossing - medians[at]) / (medians[at + 1] - medians[at] or 1)
+            crossing = (at + part, shares[at] + part * (shares[at + 1] - shares[at]))
         series.append(Series(f"{scheme.scheme}, top {bias.top}", places, shares, highlight=crossing))
     ticks = {float(at): f"{medians[at]:,.0f}" for at in places[:: (len(places) - 1) // _MOST_TICKS + 1]}
     return Plot(

@@ -1,42 +1,44 @@
 """The screen and JSON of `eval`, and the parts that `tune` and `bias` share with it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from tfidf_cli.render.json_forms import Json
+from tfidf_cli.evaluation.significance import Difference, gains
 from tfidf_cli.render.styled import BAD, FAINT, GOOD, STRONG, Line, cells, paragraph, shortened
 from tfidf_cli.render.tables import Column, table_lines
 from tfidf_cli.render.text import counted, visible
 
 if TYPE_CHECKING:
     from tfidf_cli.evaluation.effectiveness import Effectiveness
-    from tfidf_cli.evaluation.significance import Difference
     from tfidf_cli.evaluation.trial import Trial
+
+Json = dict[str, Any]
 
 VERDICT_STYLES = {"same": FAINT, "within noise": FAINT, "better": GOOD, "worse": BAD}
 
 
 def trial_json(trial: "Trial") -> Json:
     names = ("plain", "semantic", "unknown_documents", "unknown_queries", "unjudged_queries")
-    sizes = {"queries": len(trial.queries), "documents": len(trial.searcher.snapshot.live_documents)}
+    sizes = {"queries": len(trial.queries), "documents": len(trial.documents) if trial.index else None}
     return sizes | {name: getattr(trial, name) for name in names}
 
 
 def trial_lines(trial: "Trial", width: int) -> list[Line]:
-    count, documents = len(trial.queries), len(trial.searcher.snapshot.live_documents)
+    count, documents = len(trial.queries), len(trial.documents)
     queries = f"{count:,} judged {'query' if count == 1 else 'queries'}"
     how = ("as plain words" if trial.plain else "as search reads them") + " and by meaning" * trial.semantic
-    return [*paragraph(f"{queries}, {how}, on {counted(documents, 'document')}.", width, FAINT), []]
+    text = f"{queries}, {how}, on {counted(documents, 'document')}." if trial.index else f"{queries}."
+    return [*paragraph(text, width, FAINT), []]
 
 
-def difference_json(difference: "Difference") -> Json:
+def difference_json(difference: Difference) -> Json:
     return difference._asdict() | {"within_noise": difference.within_noise}
 
 
-def interval_text(difference: "Difference") -> str:
+def interval_text(difference: Difference) -> str:
     return "{:+.4f} to {:+.4f}".format(*difference.interval) if difference.interval else "none"
 
 
-def verdict(difference: "Difference") -> str:
+def verdict(difference: Difference) -> str:
     if not difference.wins + difference.losses:
         return "same"
     return "within noise" if difference.within_noise else "better" if difference.mean > 0 else "worse"
@@ -49,8 +51,7 @@ def evaluation_json(trial: "Trial", results: "list[Effectiveness]", per_query: b
         entry: Json = {"scheme": result.scheme, "measures": result.means, "differences": differences}
         if per_query:
             entry["per_query"] = [
-                {"id": name, "query": text}
-                | {measure: float(values[at]) for measure, values in result.per_query.items()}
+                {"id": name, "query": text} | {measure: values[at] for measure, values in result.per_query.items()}
                 for at, (name, text) in enumerate(trial.queries.items())
             ]
         schemes.append(entry)
@@ -92,16 +93,16 @@ def per_query_lines(trial: "Trial", results: "list[Effectiveness]", measure: str
         return [[], *paragraph(title, width, STRONG), *(table_lines(columns, width) if order else [])]
 
     if len(results) == 1:
-        order = first.argsort(kind="stable").tolist()
+        order = sorted(range(len(first)), key=first.__getitem__)
         return table(f"{measure} by query", order, [Column("value", [f"{first[at]:.4f}" for at in order])])
     for result in results[1:]:
         values = result.per_query[measure]
-        gains = (values - first).round(12)
-        order = [at for at in (-gains).argsort(kind="stable").tolist() if gains[at]]
+        changes = gains(values, first)
+        order = sorted(filter(changes.__getitem__, range(len(first))), key=lambda at: -round(changes[at], 12))
         columns = [
             Column("from", [f"{first[at]:.4f}" for at in order]),
             Column("to", [f"{values[at]:.4f}" for at in order]),
-            Column("change", [f"{gains[at]:+.4f}" for at in order]),
+            Column("change", [f"{changes[at]:+.4f}" for at in order]),
         ]
         lines += table(f"{measure} from {results[0].scheme} to {result.scheme}: {len(order):,} moved", order, columns)
     return lines

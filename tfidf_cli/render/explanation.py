@@ -8,30 +8,32 @@ from tfidf_cli.render.arithmetic import (
     document_side,
     equation_lines,
     number_column,
+    part_totals,
     rows_by_part,
     score_lines,
     term_column,
 )
-from tfidf_cli.render.hits import name_of, part_totals, query_notes, title_lines, word_list
+from tfidf_cli.render.hits import name_of, query_notes, title_lines, word_list
 from tfidf_cli.render.numbers import exact_text, exact_texts
 from tfidf_cli.render.styled import BAD, FAINT, PATH, STRONG, Line, Span, labelled, paragraph, shortened, span, wrapped
 from tfidf_cli.render.tables import Column, table_lines
-from tfidf_cli.render.text import counted, openable, visible
+from tfidf_cli.render.text import counted, visible
 
 if TYPE_CHECKING:
-    from tfidf_cli.scoring.factor import TermScore
-    from tfidf_cli.search.explain import Explanation, Profile
+    from tfidf_cli.scoring.explanation import TermScore
+    from tfidf_cli.search.explain import Explanation
     from tfidf_cli.search.versus import Versus
+    from tfidf_cli.study.profile import Profile
 
 _QUERY_WIDTH = 120
 _LISTED_NOTES = 12
 _MARGIN = 10
 
 
-def profile_lines(profile: "Profile", width: int) -> list[Line]:
+def profile_lines(profile: "Profile", name: str, width: int) -> list[Line]:
     count = f"{counted(profile.distinct_terms, 'distinct term')} in {counted(profile.chunks, 'chunk')}"
     lines = [
-        [span(openable(profile.path) if profile.path else profile.id, PATH)],
+        [span(name, PATH)],
         *paragraph(f"The heaviest of {count}, under {profile.scheme}.", width),
     ]
     if not profile.terms:
@@ -55,7 +57,27 @@ def explanation_lines(explanation: "Explanation", width: int) -> list[Line]:
         chunk = f"lines {hit.start_line} to {hit.end_line}" if hit.document.is_file else "one chunk of the record"
         lines += paragraph(f"The document side is {chunk}.", width, FAINT)
         lines += [[], *score_lines(explanation.terms, width), *constant_lines(explanation.constants, width)]
-    return lines + _remarks(explanation, width)
+    return lines + _feedback_lines(explanation.terms, width) + _remarks(explanation, width)
+
+
+def _feedback_lines(terms: Sequence["TermScore"], width: int) -> list[Line]:
+    """Each term that feedback added or strengthened, with the weight added and the results that it came from."""
+    added = sorted((term for term in terms if term.feedback), key=lambda term: -term.feedback)
+    if not added:
+        return []
+    names = list(dict.fromkeys(source for term in added for source in term.sources))
+    numbers = {name: str(number) for number, name in enumerate(names, 1)}
+    sources = [
+        shortened(" ".join(sorted(map(numbers.__getitem__, term.sources), key=int)), width // 2) for term in added
+    ]
+    columns = [term_column(added), number_column("weight added", [term.feedback for term in added])]
+    return [
+        [],
+        *paragraph("Feedback took these from the first results. A term with + was not in the query.", width, FAINT),
+        *table_lines([*columns, Column("from", sources, True)], width),
+        [],
+        *([Span(f"{number:>3}  ", FAINT), span(name, PATH)] for name, number in numbers.items()),
+    ]
 
 
 def _standing(explanation: "Explanation") -> Line:
@@ -72,7 +94,11 @@ def _remarks(explanation: "Explanation", width: int) -> list[Line]:
     """What it lacks and what is ahead of it, and notes on the query and its terms."""
     lines = labelled("lacks", word_list(explanation.lacks), _MARGIN, width) if explanation.lacks else []
     lacked = set(explanation.lacks)
-    if elsewhere := [term.term for term in explanation.terms if term.stem and not term.tf and term.term not in lacked]:
+    if elsewhere := [
+        term.term
+        for term in explanation.terms
+        if term.stem and term.query_tf and not term.tf and term.term not in lacked
+    ]:
         lines += labelled("apart", f"only other chunks of it have {word_list(elsewhere)}", _MARGIN, width)
     if explanation.results and explanation.rank != 1:
         best = explanation.results[0]

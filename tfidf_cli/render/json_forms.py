@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from tfidf_cli.render.hits import query_notes
+
 if TYPE_CHECKING:
-    from tfidf_cli.api.status import Status
-    from tfidf_cli.scoring.factor import Factor, Part, TermScore
+    from tfidf_cli.scoring.explanation import Factor, Part, TermScore
     from tfidf_cli.search.documents import Line
-    from tfidf_cli.search.explain import Explanation, Profile
-    from tfidf_cli.search.hits import Hit, Results
+    from tfidf_cli.search.explain import Explanation
+    from tfidf_cli.search.hits import Results
     from tfidf_cli.search.versus import Versus
+    from tfidf_cli.shards.status import Status
+    from tfidf_cli.study.profile import Profile
 
 Json = dict[str, Any]
 
@@ -20,18 +23,8 @@ def _fields(value: object, *names: str) -> Json:
     return {name: getattr(value, name) for name in names}
 
 
-def term_json(term: "TermScore") -> Json:
-    parts = {part.name: part.value for part in term.parts}
-    return _fields(term, "term", "stem", "tf", "df", "contribution") | {"parts": parts}
-
-
-def hit_json(hit: "Hit") -> Json:
-    return _fields(hit, "rank", *_PLACE, "score", "snippet") | {"terms": list(map(term_json, hit.terms))}
-
-
 def results_json(results: "Results") -> Json:
-    query = _fields(results, "query", "scheme", "unknown_terms", "corrections", "notes")
-    return query | {"hits": list(map(hit_json, results))}
+    return results.to_dict() | {"notes": query_notes(results)}
 
 
 def _factors_json(factors: "Iterable[Factor]") -> list[Json]:
@@ -48,15 +41,16 @@ def _part_json(part: "Part") -> Json:
 
 def explained_term_json(term: "TermScore") -> Json:
     """A term as in a hit, and under `arithmetic` each factor of each of its parts."""
-    return term_json(term) | {"query_tf": term.query_tf, "arithmetic": list(map(_part_json, term.parts))}
+    return term.to_dict() | {"query_tf": term.query_tf, "arithmetic": list(map(_part_json, term.parts))}
 
 
 def explanation_json(explanation: "Explanation") -> Json:
     return (
         _fields(explanation, "query", "scheme", "rank", "score")
         | _fields(explanation.hit, *_PLACE)
-        | _fields(explanation.results, "unknown_terms", "corrections")
-        | _fields(explanation, "why_not", "lacks", "notes", "constants")
+        | _fields(explanation.results, "unknown_terms", "corrections", "suggestions")
+        | _fields(explanation, "why_not", "lacks", "constants")
+        | {"notes": list(dict.fromkeys(query_notes(explanation.results) + explanation.notes))}
         | {"terms": list(map(explained_term_json, explanation.terms))}
     )
 
@@ -82,8 +76,8 @@ def lines_json(lines: "Iterable[Line]") -> list[Json]:
 
 
 def status_json(status: "Status") -> Json:
-    options = ("records", "globs", "hidden", "no_ignore", "follow", "missing")
-    return _fields(status, "documents", "chunks", "terms", "bytes", "text_bytes", "segments", "scheme") | {
+    options = ("records", "globs", "hidden", "no_ignore", "follow", "ocr", "missing")
+    return _fields(status, "documents", "chunks", "terms", "bytes", "text_bytes", "segments", "scheme", "fields") | {
         "indexes": status.paths,
         "settings": status.settings._asdict(),
         "sources": [{"path": source.name} | _fields(source, *options) for source in status.sources],

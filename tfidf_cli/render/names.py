@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from tfidf_cli.render.text import ESCAPES
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.index import Index
+    from tfidf_cli.index import Index
 
 
 def as_indexed(index: "Index", doc: str) -> str:

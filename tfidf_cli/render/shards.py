@@ -8,7 +8,7 @@ from tfidf_cli.render.styled import Line, paragraph, shortened
 from tfidf_cli.render.tables import Column, table_lines
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.status import ShardCounts
+    from tfidf_cli.shards.status import ShardCounts
 
 _NAME_WIDTH = 32
 

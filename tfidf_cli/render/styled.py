@@ -16,7 +16,7 @@ _LOOKAHEAD = 4  # characters for each cell of a line: enough for the next word t
 class Span(NamedTuple):
     text: str  # safe to print: make it with `span`
     style: str = ""
-    link: str | None = None  # the absolute path that a click opens
+    link: str | None = None  # the absolute path that a click opens, perhaps with a NUL and a URL's fragment
 
 
 Line = list[Span]
@@ -24,6 +24,15 @@ Line = list[Span]
 
 def span(text: str, style: str = "", link: str | None = None) -> Span:
     return Span(visible(text), style, link)
+
+
+def marked(text: str, marks: Iterable[tuple[int, int]]) -> Line:
+    """`text` with these ranges, which are in order and apart, shown as matches."""
+    line, done = [], 0
+    for start, stop in marks:
+        line += [span(text[done:start]), span(text[start:stop], MATCH)]
+        done = stop
+    return [*line, span(text[done:])]
 
 
 def plain(line: Line) -> str:
@@ -91,6 +100,22 @@ def wrapped(line: Line, width: int) -> list[Line]:
         lines.append(_between(line, start, stop))
         start = stop
     return lines
+
+
+def clipped(line: Line, width: int) -> Line:
+    """Cut at its end to fit, and at its start too if its first match would otherwise be out of sight."""
+    text, start = plain(line), 0
+    if len(_start_of(text, width)) == len(text):
+        return line
+    match = next((at for at, each in enumerate(line) if each.style == MATCH), None)
+    if match is not None and width_of(line[: match + 1]) >= width:
+        before = plain(line[:match])
+        lead = max(width // 4, width - 1 - cells(text[len(before) :][: _LOOKAHEAD * width]))
+        start = len(before) - len(_start_of(before[::-1], lead))
+    stop = start + len(_start_of(text[start:], width - bool(start)))
+    if stop < len(text):
+        stop = start + len(_start_of(text[start:], width - bool(start) - 1))
+    return [Span("…" * bool(start), FAINT), *_between(line, start, stop), Span("…" * (stop < len(text)), FAINT)]
 
 
 def _line_end(text: str, start: int, width: int) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from tfidf_cli.render.styled import FAINT, Line, Span, cells, span
+from tfidf_cli.render.styled import FAINT, Line, Span, cells
+from tfidf_cli.render.text import visible
 
 
 class Column(NamedTuple):
@@ -32,8 +33,8 @@ def table_lines(columns: Sequence[Column], width: int, totals: bool = False) -> 
 def _widths(columns: Sequence[Column], gap: int) -> list[int]:
     widths: list[int] = []
     for group, members in groupby(columns, lambda column: column.group):
-        own = [max(cells(span(text).text) for text in [each.title, *each.cells]) for each in members]
-        own[0] += max(cells(span(group).text) - sum(own) - gap * (len(own) - 1), 0)
+        own = [max(cells(visible(text)) for text in [each.title, *each.cells]) for each in members]
+        own[0] += max(cells(visible(group)) - sum(own) - gap * (len(own) - 1), 0)
         widths += own
     return widths
 
@@ -43,29 +44,31 @@ def _table_width(columns: Sequence[Column], gap: int) -> int:
 
 
 def _table(columns: Sequence[Column], gap: int, totals: bool) -> list[Line]:
-    widths = _widths(columns, gap)
+    """Rich lays out the cells. It has no heading that spans columns, so those of the groups are added here."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
 
-    def row(texts: Sequence[str], style: str | None = None) -> Line:
-        line = []
-        for text, column, width in zip(texts, columns, widths, strict=True):
-            cell = span(text, column.style if style is None else style)
-            padding = Span(" " * (width - cells(cell.text)))
-            line += [Span(" " * gap), *([cell, padding] if column.left else [padding, cell])]
-        return _trimmed(line[1:])
-
-    rule = [Span("─" * _table_width(columns, gap), FAINT)]
-    body = [row(texts) for texts in zip(*(column.cells for column in columns), strict=True)]
+    widths, width = _widths(columns, gap), _table_width(columns, gap)
+    table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style=FAINT)
+    for column, own in zip(columns, widths, strict=True):
+        table.add_column(
+            Text(visible(column.title)), style=column.style, width=own, justify="left" if column.left else "right"
+        )
+    for texts in zip(*(column.cells for column in columns), strict=True):
+        table.add_row(*(Text(visible(text)) for text in texts))
+    rendered = Console(width=width + gap, legacy_windows=False).render_lines(table, pad=False)
+    lines = [_trimmed([Span(text, str(style or "")) for text, style, _ in line]) for line in rendered]
     if totals:
-        has_total = any(column.cells[-1] for column in columns[1:])
-        body[-1:] = [rule, body[-1]] if has_total else []
-    return [*_group_headings(columns, widths, gap), row([column.title for column in columns], FAINT), *body]
+        lines[-1:] = [[Span("─" * width, FAINT)], lines[-1]] if any(each.cells[-1] for each in columns[1:]) else []
+    return _group_headings(columns, widths, gap) + lines
 
 
 def _group_headings(columns: Sequence[Column], widths: list[int], gap: int) -> list[Line]:
     line = []
     for group, members in groupby(zip(columns, widths, strict=True), lambda pair: pair[0].group):
         width = sum(own + gap for _, own in members) - gap
-        name = span(group).text
+        name = visible(group)
         spare = width - cells(name)
         ruled = f"{'─' * (spare // 2 - 1)} {name} {'─' * (spare - spare // 2 - 1)}"
         line += [Span(" " * gap), Span(ruled if group and spare >= 4 else " " * spare + name, FAINT)]
@@ -75,4 +78,4 @@ def _group_headings(columns: Sequence[Column], widths: list[int], gap: int) -> l
 def _trimmed(line: Line) -> Line:
     while line and not line[-1].text.strip():
         line.pop()
-    return line
+    return [*line[:-1], line[-1]._replace(text=line[-1].text.rstrip())] if line else line

@@ -11,7 +11,7 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} 
 }
 # So do the bytes of a name that is not UTF-8.
 ESCAPES = _CONTROLS | {0xDC00 + code: f"\\x{code:02x}" for code in range(128, 256)}
-_IN_ASCII = {"━": "=", "─": "-", "×": "x", "…": "~", "·": "-"}  # one cell each, so that columns stay aligned
+_IN_ASCII = {"─": "-", "×": "x", "…": "~", "·": "-"}  # one cell each, so that columns stay aligned
 
 
 def visible(text: str) -> str:
@@ -19,9 +19,14 @@ def visible(text: str) -> str:
     return text if text.isprintable() else text.translate(ESCAPES)
 
 
+def visible_line(text: str) -> str:
+    """Like `visible`, but tabs stay."""
+    return "\t".join(map(visible, text.split("\t")))
+
+
 def without_controls(path: str) -> str:
     """Like `visible`, but bytes that are not UTF-8 stay, so that the path still opens."""
-    return path.translate(_CONTROLS)
+    return path if path.isprintable() else path.translate(_CONTROLS)
 
 
 def openable(path: str) -> str:

@@ -2,8 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from tfidf_cli.render.evaluation import VERDICT_STYLES, difference_json, interval_text, trial_json, trial_lines, verdict
-from tfidf_cli.render.json_forms import Json
+from tfidf_cli.render.evaluation import (
+    VERDICT_STYLES,
+    Json,
+    difference_json,
+    interval_text,
+    trial_json,
+    trial_lines,
+    verdict,
+)
 from tfidf_cli.render.plots import Plot, Series, plot_lines
 from tfidf_cli.render.styled import STRONG, Line, paragraph, span, wrapped
 from tfidf_cli.render.tables import Column, table_lines
@@ -76,7 +83,7 @@ def tuning_lines(trial: "Trial", tuning: "Tuning", width: int) -> list[Line]:
     lines += paragraph(f"Cross-validated {tuning.measure}: {tuning.cross_validated:.4f}", width, STRONG)
     for scheme, score, gain in tuning.baselines:
         word = verdict(gain)
-        name = f"the default, {scheme}" if scheme == trial.searcher.default_scheme else scheme
+        name = f"the default, {scheme}" if scheme == trial.default_scheme else scheme
         sentence = f"Against {name} ({score:.4f}): {gain.mean:+.4f}, 95% interval {interval_text(gain)}. "
         lines += wrapped([span(sentence), span(_SENTENCES[word], VERDICT_STYLES[word])], width)
     return lines

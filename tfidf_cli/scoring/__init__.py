@@ -1,1 +1,1 @@
-"""The formulas: numbers to numbers, with no I/O."""
+"""A module for each model, with its formula and its explanation. `scheme` finds a model by its module's name."""

@@ -1,18 +1,15 @@
 """Adding meaning to any scheme: one more part of the score, for the best candidates by words and by vectors."""
 
-import re
-from collections.abc import Callable
-from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from tfidf_cli.arrays import Floats, Ints, Mask
-from tfidf_cli.ranking.ordering import best
-from tfidf_cli.ranking.plan import Options, Plan
-from tfidf_cli.scoring.factor import Factor, Part, TermScore
-from tfidf_cli.search.filters import allowed_chunks
-from tfidf_cli.search.hits import Context, Hit, Results
-from tfidf_cli.semantic.embeddings import Embeddings
+from tfidf_cli.query.options import ALL
+from tfidf_cli.query.query import Query, is_identifier
+from tfidf_cli.scoring.explanation import Factor, Part, TermScore
+from tfidf_cli.search.collector import Ranked, in_order, rounded
+from tfidf_cli.search.hits import Hit, Results, lazy
+from tfidf_cli.search.search import Search
 
 NAME = "meaning"
 WEIGHT = 3.0
@@ -22,15 +19,11 @@ PER_DOCUMENT = 3  # of those
 DEPTH = 100  # candidates by words, and as many by vectors, where the vectors are ready
 NEAR = 0.25  # a lower cosine is what unrelated texts have, so it is no reason to list a chunk
 
-_CODE = r"[_=\d]|\w\.\w|^-+\w|[a-z][A-Z]|[A-Z]{5}"
 
-
-def is_identifier(plan: Plan) -> bool:
-    """Whether at least half of the query's words are written like code. A name is looked up by its spelling."""
-    words = plan.text.split()
-    if len(words) > 2 and plan.text.isupper():  # a sentence in capitals is no constant
-        words = plan.text.lower().split()
-    return bool(plan.terms) and 2 * sum(bool(re.search(_CODE, word)) for word in words) >= len(words)
+def _is_code(query: Query) -> bool:
+    """Whether at least half of the query's words are identifiers, which are looked up by their spelling."""
+    words = query.text.split()
+    return bool(query.terms) and 2 * sum(map(is_identifier, words)) >= len(words)
 
 
 def meaning_of(cosine: float, weight: float, best_score: float) -> TermScore:
@@ -49,92 +42,125 @@ def meaning_of(cosine: float, weight: float, best_score: float) -> TermScore:
 class MeaningHit(Hit):
     """A hit by words, with meaning added."""
 
-    def __init__(self, by_words: Hit, meaning: TermScore) -> None:
-        super().__init__(by_words.context, 0, by_words.score + meaning.contribution, by_words.chunk, by_words.rescored)
-        self._by_words = by_words
-        self._meaning = meaning
+    _meaning: TermScore
 
-    @cached_property
+    @lazy
     def breakdown(self) -> list[TermScore]:
-        return [*self._by_words.breakdown, self._meaning]
+        return [*self.search.breakdown(self.chunk), self._meaning]
+
+
+class MeaningResults(Results):
+    _near: set[int]  # the documents that are listed whether or not their words match
+
+    @lazy
+    def total(self) -> int:
+        search = self.search
+        matching = search.ranking(ALL, 1, _mask(search, self._near)) if self._near else []
+        return search.total + len(self._near) - len(matching)
 
 
 class Candidates:
     """The chunks whose meaning counts for one query. They depend neither on the limit nor on what was cached."""
 
-    def __init__(
-        self, embeddings: Embeddings, context: Context, options: Options, by_words: Callable[[Options], Results]
-    ) -> None:
-        """`by_words` gives the scheme's own ranking."""
-        pool = by_words(options._replace(limit=DEPTH, per_document=PER_DOCUMENT))
-        usual = by_words(options._replace(limit=max(options.limit, DEPTH)))
-        # A scheme may add to its first few chunks, and these rankings start with different ones. None loses that.
-        rising = sorted(pool + usual, key=lambda hit: hit.score)
-        self._by_words = {hit.chunk: hit for hit in rising}
-        self._snapshot = embeddings.snapshot
-        self._context = context
-        self._is_readable = embeddings.model.can_read(context.plan.text)
-        self._weight = WEIGHT if self._is_readable and not is_identifier(context.plan) else SLIGHT_WEIGHT
+    def __init__(self, search: Search) -> None:
+        self._search, query = search, search.query
+        embeddings = search.searcher.embeddings(search.options.model)
+        self._by_words = {chunk: score for score, chunk in search.ranking(DEPTH, PER_DOCUMENT)}
+        self._is_readable = embeddings.model.can_read(query.text)
+        self._weight = WEIGHT if self._is_readable and not _is_code(query) else SLIGHT_WEIGHT
         # Scores of different schemes differ by orders of magnitude, so meaning is measured against the best one.
-        self._best_score = (rising[-1].score if rising else 0.0) or 1.0
-        ranked = np.array([hit.chunk for hit in pool], np.intp)
-        embedded = embeddings.embedded_chunks()
-        self._cosines = embeddings.similarities(context.plan.text, ranked[:POOL], embedded)
+        self._best_score = max(self._by_words.values(), default=0.0) or 1.0
+        ranked, embedded = np.fromiter(self._by_words, np.intp), embeddings.embedded_chunks()
+        self._cosines = embeddings.similarities(query.text, ranked[:POOL], embedded)
         self._unembedded = int(np.isnan(self._cosines[embedded]).sum())
         self._is_embedded = bool(embedded.any())
         # A chunk that holds a phrase has its words, so vectors have nothing to add.
-        nearest = self._nearest(options) if self._is_embedded and self._is_readable and not context.plan.phrases else []
-        compared = ranked[~np.isnan(self._cosines[ranked])].tolist()
-        self._chunks = dict.fromkeys(compared + nearest)
-        self._score_by_words([chunk for chunk in nearest if chunk not in self._by_words])
+        nearest = self._nearest() if self._is_embedded and self._is_readable and not query.phrases else []
+        self._near = set(map(search.snapshot.numbering.document_of, nearest))
+        self._by_words |= {chunk: self._score_by_words(chunk) for chunk in nearest}
 
-    def hit(self, chunk: int) -> Hit:
-        """Any chunk with its whole score, and no rank."""
-        if (by_words := self._by_words.get(chunk)) is None:
-            by_words = Hit(self._context, 0, 0.0, chunk)
-            by_words.score = float(sum(term.contribution for term in by_words.breakdown))
-        cosine = float(self._cosines[chunk]) if chunk in self._chunks else np.nan
-        return MeaningHit(by_words, meaning_of(cosine, self._weight, self._best_score))
+    def hit(self, chunk: int, rank: int = 0, score: float | None = None) -> Hit:
+        """Return any chunk with its whole score, which is worked out unless it is given."""
+        hit = MeaningHit(self._search, rank, self._whole_score(chunk) if score is None else score, chunk)
+        hit._meaning = self._meaning(chunk)
+        return hit
 
-    def results(self, options: Options) -> Results:
-        hits = {chunk: self.hit(chunk) for chunk in self._by_words | self._chunks}
-        scores = np.array([hit.score for hit in hits.values()])
-        ranked = best(self._snapshot, np.fromiter(hits, np.intp), scores, options.limit, options.per_document)
-        results = Results(hits[chunk] for _, chunk in ranked)
-        for rank, (hit, (score, _)) in enumerate(zip(results, ranked, strict=True), 1):
-            hit.rank, hit.score = rank, score
-        plan = self._context.plan
-        results.context = self._context._replace(plan=plan._replace(notes=plan.notes + self._notes(len(results))))
+    def results(self, limit: int) -> Results:
+        search = self._search
+        if search.options.sort in ("date", "path"):
+            ranked = self._in_sorted_order(limit, search.options.sort)
+        else:
+            ranked = self._ranking(limit, None)
+        results = MeaningResults([self.hit(chunk, rank, score) for rank, (score, chunk) in enumerate(ranked, 1)])
+        results.search, results._near = search, self._near
+        results.notes += self._notes(len(results))
         return results
 
-    def _nearest(self, options: Options) -> list[int]:
-        plan, _, _, analyzer = self._context
-        near: Mask = self._cosines >= NEAR
-        if (allowed := allowed_chunks(self._snapshot, analyzer, plan, options)) is not None:
-            near &= allowed
-        chunks: Ints = near.nonzero()[0]
-        cosines: Floats = self._cosines[chunks]
-        return [chunk for _, chunk in best(self._snapshot, chunks, cosines, DEPTH, PER_DOCUMENT)]
+    def _ranking(self, limit: int, among: bytes | None) -> Ranked:
+        """Meaning only adds to a score, so a chunk that is no candidate can't do better than it does by words."""
+        search, per_document = self._search, self._search.options.per_document
+        document_of = search.snapshot.numbering.document_of
+        scores = {chunk: score for score, chunk in search.ranking(limit, per_document, among)}
+        scores |= {
+            chunk: self._whole_score(chunk) for chunk in self._by_words if not among or among[document_of(chunk)]
+        }
+        return in_order(search.snapshot, [(score, chunk) for chunk, score in scores.items()], limit, per_document)
 
-    def _score_by_words(self, chunks: list[int]) -> None:
-        """Ranking them together is much quicker than adding up the breakdown of each."""
-        plan, _, ranker, _ = self._context
-        if chunks and plan.terms:
-            chosen = np.zeros(self._snapshot.chunk_slots, bool)
-            chosen[chunks] = True
-            for score, chunk in ranker.rank(plan, chosen, len(chunks), len(chunks)):
-                self._by_words[chunk] = Hit(self._context, 0, score, chunk)
+    def _in_sorted_order(self, limit: int, order: str) -> Ranked:
+        search = self._search
+        documents = self._near.union(islice(search.narrowing.sorted_documents(order), limit))
+        first = islice(search.narrowing.in_order(list(documents), order), limit)
+        places = {document: place for place, document in enumerate(first)}
+        ranked = self._ranking(min(limit * search.options.per_document, ALL), _mask(search, set(places)))
+        return sorted(ranked, key=lambda each: places[search.snapshot.numbering.document_of(each[1])])[:limit]
 
-    def _notes(self, hit_count: int) -> tuple[str, ...]:
+    def _nearest(self) -> list[int]:
+        """Return the chunks with the highest cosines, of the documents that pass the filters."""
+        search, numbering = self._search, self._search.snapshot.numbering
+        chunks = (self._cosines >= NEAR).nonzero()[0]
+        if search.is_narrowed:
+            documents = np.asarray(numbering.documents)[np.asarray(numbering.rows)[chunks]]
+            chunks = chunks[np.frombuffer(search.narrowing.allowed(None), np.uint8)[documents] > 0]
+        falling, depth = np.sort(self._cosines[chunks])[::-1], DEPTH
+        while True:
+            first = chunks[self._cosines[chunks] >= (falling[depth] if depth < len(chunks) else NEAR)].tolist()
+            if search.is_narrowed:
+                first = [chunk for chunk in first if search.narrowing.passes(numbering.document_of(chunk))]
+            scored = [(self._cosines.item(chunk), chunk) for chunk in first]
+            nearest = in_order(search.snapshot, scored, DEPTH, PER_DOCUMENT)
+            if len(nearest) == DEPTH or depth >= len(chunks):
+                return [chunk for _, chunk in nearest]
+            depth *= 4
+
+    def _score_by_words(self, chunk: int) -> float:
+        if chunk in self._by_words:
+            return self._by_words[chunk]
+        return float(sum(term.contribution for term in self._search.breakdown(chunk)))
+
+    def _meaning(self, chunk: int) -> TermScore:
+        cosine = self._cosines.item(chunk) if chunk in self._by_words else np.nan
+        return meaning_of(cosine, self._weight, self._best_score)
+
+    def _whole_score(self, chunk: int) -> float:
+        return rounded(self._score_by_words(chunk) + self._meaning(chunk).contribution)
+
+    def _notes(self, hit_count: int) -> list[str]:
         if not self._is_readable:
-            return (
-                "The model can't read this script, so meaning hardly counts. Set TFIDF_MODEL to a multilingual one.",
-            )
+            return [
+                "The model can't read this script, so meaning hardly counts. Set TFIDF_MODEL to a multilingual one."
+            ]
         if self._unembedded:
-            return (
+            return [
                 f"Chunks that only their words can find, since they have no vector yet: {self._unembedded:,}. "
-                "Run `tfidf index --semantic`.",
-            )
+                "Run `tfidf index --semantic`."
+            ]
         if not hit_count and not self._is_embedded:
-            return ("To find chunks that share no word with the query, run `tfidf index --semantic`.",)
-        return ()
+            return ["To find chunks that share no word with the query, run `tfidf index --semantic`."]
+        return []
+
+
+def _mask(search: Search, documents: set[int]) -> bytes:
+    mask = bytearray(search.snapshot.numbering.row_slots)
+    for document in documents:
+        mask[document] = 1
+    return bytes(mask)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tfidf_cli.scoring.factor import Factor, Part, TermScore
+from tfidf_cli.scoring.explanation import Factor, Part, TermScore
 from tfidf_cli.search.explain import Explanation
 
 

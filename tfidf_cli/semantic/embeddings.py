@@ -5,12 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tfidf_cli.arrays import Floats, Ints, Mask
-from tfidf_cli.semantic.model import Model
+from tfidf_cli.segment.schema import CHUNK_TEXT
+from tfidf_cli.semantic.locating import obtain
+from tfidf_cli.semantic.model import Model, load
 from tfidf_cli.store import vectors
-from tfidf_cli.store.snapshot import Member, Snapshot
-from tfidf_cli.store.vectors import Vectors
+from tfidf_cli.store.snapshot import Leaf, Snapshot
+from tfidf_cli.store.vectors import Ints, Vectors
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 _BLOCK = 1024  # vectors compared at a time, to stay in the processor's cache
 _BATCH = 128  # chunks embedded between saves: a few seconds of work
@@ -27,9 +32,15 @@ def cosines(values: Ints, query: Ints) -> Floats:
 class Embeddings:
     """Safe to share between threads. It sees the vectors that other processes save meanwhile."""
 
-    def __init__(self, snapshot: Snapshot, model: Model) -> None:
+    def __init__(self, snapshot: Snapshot, model: str | None) -> None:
+        """The model is downloaded if it never was."""
         self.snapshot = snapshot
-        self.model = model
+        self.model: Model = load(obtain(model))
+        numbering = snapshot.numbering
+        self._bases = numbering.chunk_bases[:-1]
+        self._live: Mask = (np.asarray(numbering.live)[np.asarray(numbering.rows)] > 0) & (
+            np.asarray(numbering.lengths) > 0
+        )
         self._opened: dict[str, Vectors] = {}
         self._unsaved: dict[str, Vectors] = {}  # by segment, where the index can't be written
         self._lock = threading.Lock()
@@ -38,8 +49,8 @@ class Embeddings:
         """The live chunks of those indexes that were asked to keep a vector for each."""
         snapshot, marker = self.snapshot, vectors.marker_of(self.model.fingerprint)
         listings = self._listings()
-        marked = np.array([marker in listings[member.directory.path] for member in snapshot.members], bool)
-        embedded: Mask = snapshot.live & marked.repeat([member.segment.chunk_count for member in snapshot.members])
+        marked = np.array([marker in listings[leaf.directory.path] for leaf in snapshot.leaves], bool)
+        embedded: Mask = self._live & marked.repeat([leaf.segment.chunk_count for leaf in snapshot.leaves])
         return embedded
 
     def similarities(self, query: str, needed: Ints, optional: Mask) -> Floats:
@@ -48,7 +59,7 @@ class Embeddings:
         Those that are `needed` are embedded now if they never were. `optional` ones count only if they have a vector.
         """
         target = self.model.query_vector(query)
-        found = np.full(self.snapshot.chunk_slots, np.nan)
+        found = np.full(len(self._live), np.nan)
         wanted = optional.copy()
         wanted[needed] = True
         for chunks, values in self._stored(len(target)):
@@ -56,52 +67,54 @@ class Embeddings:
             for start in range(0, len(rows), _BLOCK):
                 block = rows[start : start + _BLOCK]
                 found[chunks[block]] = cosines(values[block], target)
-        for member, base, made in self._embed(np.sort(needed[np.isnan(found[needed])])):
+        for leaf, base, made in self._embed(np.sort(needed[np.isnan(found[needed])])):
             found[base + made.chunks] = cosines(made.values, target)
-            self._keep(member, made)
+            self._keep(leaf, made)
         return found
 
     def fill(
-        self, save: Callable[[Member, Vectors], None], progress: Callable[[int, int], None], jobs: int | None
+        self, save: Callable[[Leaf, Vectors], None], progress: Callable[[int, int], None], jobs: int | None
     ) -> None:
         """Embed every live chunk that has no vector, and hand them to `save` in batches. Progress is in bytes."""
-        lacking = self.snapshot.live.copy()
+        lacking = self._live.copy()
         for chunks, _ in self._stored(len(self.model.query_vector(""))):
             lacking[chunks] = False
-        chunks, sizes = lacking.nonzero()[0], self.snapshot.chunk_sizes
+        if not len(chunks := lacking.nonzero()[0]):
+            return
+        sizes = np.concatenate([np.diff(segment.strings(CHUNK_TEXT).offsets) for segment in self.snapshot.segments])
         done, total = 0, int(sizes[chunks].sum())
         for start in range(0, len(chunks), _BATCH):
-            for member, base, made in self._embed(chunks[start : start + _BATCH], jobs):
-                save(member, made)
+            for leaf, base, made in self._embed(chunks[start : start + _BATCH], jobs):
+                save(leaf, made)
                 done += int(sizes[base + made.chunks].sum())
                 progress(done, total)
 
-    def _embed(self, chunks: Ints, threads: int | None = None) -> Iterator[tuple[Member, int, Vectors]]:
+    def _embed(self, chunks: Ints, threads: int | None = None) -> Iterator[tuple[Leaf, int, Vectors]]:
         """New vectors for these ascending chunks, by segment, each with the segment's first chunk."""
         if not len(chunks):
             return
         snapshot = self.snapshot
-        cuts = chunks.searchsorted(snapshot.chunk_bases[1:])
+        cuts = chunks.searchsorted(self._bases[1:])
         shares = [
-            (member, base, share - base)
-            for member, base, share in zip(snapshot.members, snapshot.chunk_bases, np.split(chunks, cuts), strict=True)
+            (leaf, base, share - base)
+            for leaf, base, share in zip(snapshot.leaves, self._bases, np.split(chunks, cuts), strict=True)
         ]
-        texts = [text for member, _, local in shares for text in vectors.passages(member.segment, local)]
+        texts = [text for leaf, _, local in shares for text in vectors.passages(leaf.segment, local)]
         keys, values = vectors.keys_of(texts), self.model.passage_vectors(texts, threads)
-        for (member, base, local), *made in zip(shares, np.split(keys, cuts), np.split(values, cuts), strict=True):
+        for (leaf, base, local), *made in zip(shares, np.split(keys, cuts), np.split(values, cuts), strict=True):
             if len(local):
-                yield member, base, Vectors(local, *made)
+                yield leaf, base, Vectors(local, *made)
 
-    def _keep(self, member: Member, made: Vectors) -> None:
+    def _keep(self, leaf: Leaf, made: Vectors) -> None:
         try:
-            vectors.save(member.directory, member.segment, self.model.fingerprint, made)
+            vectors.save(leaf.directory, leaf.segment, self.model.fingerprint, made)
         except OSError:
             with self._lock:
-                earlier = self._unsaved.get(member.segment.name)
-                self._unsaved[member.segment.name] = Vectors.joined([earlier, made]) if earlier else made
+                earlier = self._unsaved.get(leaf.segment.name)
+                self._unsaved[leaf.segment.name] = Vectors.joined([earlier, made]) if earlier else made
 
     def _listings(self) -> dict[str, list[str]]:
-        directories = {member.directory.path: member.directory for member in self.snapshot.members}
+        directories = {leaf.directory.path: leaf.directory for leaf in self.snapshot.leaves}
         listings: dict[str, list[str]] = {path: [] for path in directories}
         for path, directory in directories.items():
             with suppress(OSError):
@@ -112,8 +125,8 @@ class Embeddings:
         """Runs of chunks, by their numbers in the snapshot, with their vectors."""
         files = {path: vectors.vector_files(names) for path, names in self._listings().items()}
         opened, runs = {}, []
-        for member, base in zip(self.snapshot.members, self.snapshot.chunk_bases, strict=True):
-            segment, directory = member.segment, member.directory
+        for leaf, base in zip(self.snapshot.leaves, self._bases, strict=True):
+            segment, directory = leaf.segment, leaf.directory
             parts = [self._unsaved[segment.name]] if segment.name in self._unsaved else []
             names = [name for name, *owner in files[directory.path] if owner == [segment.name, self.model.fingerprint]]
             for name in names:

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64
 
-from tfidf_cli.arrays import Ints
-from tfidf_cli.children import default_count
 from tfidf_cli.semantic.locating import POOLING, PROMPTS, TOKENIZER, ModelError, weights_in
-from tfidf_cli.store.vectors import MAX_PASSAGE
+from tfidf_cli.store.vectors import MAX_PASSAGE, Ints
+from tfidf_cli.workers import default_count
 
 MAX_TOKENS = 256
 _RECIPE = b"1"  # changes whenever the same chunk and model files would give another vector

@@ -11,12 +11,12 @@ from contextlib import suppress
 from itertools import count, islice
 from typing import Any
 
-from tfidf_cli.children import Child, ChildError, pack, serve
 from tfidf_cli.document import Heading, Piece
 from tfidf_cli.errors import TfidfError, UnreadableError
 from tfidf_cli.sources import watchdog
 from tfidf_cli.sources.formats import parsed_pieces
 from tfidf_cli.sources.streams import Options, Source, file_source
+from tfidf_cli.workers import Child, ChildError, pack, serve
 
 TIMEOUT_SECONDS = 60.0  # for each piece, so that a large file that makes progress is never cut off
 MAX_MEMORY_BYTES = 3 << 30

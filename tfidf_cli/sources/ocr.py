@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from tfidf_cli.children import default_count
 from tfidf_cli.errors import TfidfError, UnreadableError
+from tfidf_cli.workers import default_count
 
 PAGE_SECONDS = 180
 _MOST_LANGUAGES = 4  # each one more makes recognition slower

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Protocol
 
 from tfidf_cli.document import Piece
@@ -21,7 +21,6 @@ def read_file(
     path: str,
     resume_at: int = 0,
     first_line: int = 1,
-    on_read: Callable[[bytes], object] | None = None,
     *,
     first_member: int = 1,
     ocr: bool = False,
@@ -35,9 +34,8 @@ def read_file(
 
     After the last piece, `digest` has been given the file's bytes from `resume_at` on, as they were indexed. A child
     process reads the file by itself, so if the file changed meanwhile, the digest is spoiled and matches nothing.
-    Without a digest, `on_read` gets those bytes.
     """
-    options, seen = Options(ocr, hidden), digest.update if digest else on_read
+    options, seen = Options(ocr, hidden), digest.update if digest else None
     stored = file_source(path, options, 0, None if resume_at else seen)
     head, source = stored.opened()
     suffix = true_suffix(path, head) if head else ""

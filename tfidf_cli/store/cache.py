@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from xxhash import xxh3_64_hexdigest
 
-from tfidf_cli.arrays import Floats
+from tfidf_cli.buffers import Floats
 from tfidf_cli.errors import TfidfError
-from tfidf_cli.store import columns
+from tfidf_cli.segment import columns
 from tfidf_cli.store.directory import Directory, new_name
 
 _MOST_FILES = 256
@@ -20,7 +20,7 @@ def cached(directory: Directory, identity: object, compute: Callable[[], Floats]
     """
     name = f"{xxh3_64_hexdigest(repr(identity).encode())}.cache"
     with suppress(OSError, TfidfError):
-        return columns.ColumnFile(directory.map(name), "cache", name).array("values")
+        return columns.ColumnFile(directory.map(name), "cache", name).array("values", "d")  # type: ignore[no-any-return]
     values = compute()
     with suppress(OSError):
         if sum(other.endswith(".cache") for other in directory.names()) < _MOST_FILES:

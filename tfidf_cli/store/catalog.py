@@ -1,58 +1,73 @@
 """The catalog: what the disk looked like when each source was last read."""
 
-from collections.abc import Iterable
-from itertools import chain
+from array import array
+from collections.abc import Collection, Iterable
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from tfidf_cli.arrays import Ints, joined
-from tfidf_cli.store import columns
-from tfidf_cli.store.directory import Directory, damaged
-from tfidf_cli.store.segment import decode_name, encode_name
+from tfidf_cli.errors import damaged
+from tfidf_cli.segment import columns
+from tfidf_cli.segment.schema import decode_name, encode_name
+from tfidf_cli.store.directory import Directory
 
 UNSEEN = 0  # a signature or digest that matches no file
-
-
-class Tail(NamedTuple):
-    """The last piece of a large file, from which it is read again when it has grown."""
-
-    part: int = 0
-    offset: int = 0
-    line: int = 1
-
-
-class FileState(NamedTuple):
-    signature: int = UNSEEN  # of its size, times and inode
-    digest: int = UNSEEN  # of its first `size` bytes
-    size: int = 0
+# The last piece of a file, from which it is read again when it has grown: its part, offset, line and member number.
+Tail = tuple[int, int, int, int]
 
 
 class SourceCatalog(NamedTuple):
     """Paths are relative to the source, with `/`. A source that is one file has the single path ""."""
 
     files: list[str]
-    states: Ints  # a row for each file, laid out like `FileState`
-    folders: dict[str, int]  # path -> signature
-    rules: dict[str, dict[str, int]]  # folder -> its ignore files -> signature
-    problems: dict[str, tuple[str, ...]]  # path -> why it, or a line of it, was skipped
+    states: "array[int]"  # three for each file: the signature of its times and inode, its digest, and its size
+    folders: dict[str, int]  # each one's signature
+    rules: dict[str, dict[str, int]]  # by folder, the signature of each of its ignore files
+    # Why a path or a line of it was skipped. Where only a part of a file was, its member and a NUL come first.
+    problems: dict[str, tuple[str, ...]]
     tails: dict[str, Tail]
+    crashes: dict[str, int]  # how often in a row its parser has died
+    scans: dict[str, bool]  # for each file that may hold pictures of text, whether it was read with OCR
 
     @classmethod
     def empty(cls) -> "SourceCatalog":
-        return cls([], np.zeros((0, 3), np.int64), {}, {}, {}, {})
+        return cls([], array("q"), {}, {}, {}, {}, {}, {})
+
+    def is_skipped(self, path: str) -> bool:
+        return any("\0" not in reason for reason in self.problems.get(path, ()))
+
+    def without(self, paths: Collection[str]) -> "SourceCatalog":
+        """Return a copy that can be edited in place, and that lacks these files."""
+        files, states, gone = list(self.files), self.states[:], set(paths)
+        if gone:
+            kept = [path not in gone for path in files]
+            files = list(compress(files, kept))
+            states = array("q", compress(states, chain.from_iterable(zip(kept, kept, kept, strict=True))))
+        copy = SourceCatalog(files, states, *(dict(table) for table in self[2:]))  # type: ignore[arg-type]
+        for table in (copy.tails, copy.crashes, copy.scans):
+            for path in gone.intersection(table):
+                del table[path]
+        return copy
+
+    def with_unseen(self, paths: Iterable[str]) -> "SourceCatalog":
+        """Return a copy in which these files are due to be read again, whole."""
+        copy, wanted = self.without(()), set(paths)
+        for position, path in enumerate(copy.files):
+            if path in wanted:
+                copy.states[3 * position] = copy.states[3 * position + 1] = UNSEEN
+        return copy
 
 
 Catalog = dict[str, SourceCatalog]  # by the source's name
+_TABLES = SourceCatalog._fields[2:]
 
 
 def write_catalog(directory: Directory, name: str, catalog: Catalog) -> None:
     meta: dict[str, Any] = {
-        source: {"files": len(known.files), **{key: getattr(known, key) for key in SourceCatalog._fields[2:]}}
+        source: {"files": len(known.files), **{key: getattr(known, key) for key in _TABLES}}
         for source, known in catalog.items()
     }
-    paths = encode_name("\0".join([path for known in catalog.values() for path in known.files]))
-    states = joined([known.states.ravel() for known in catalog.values()], np.int64)
+    paths = encode_name("\0".join(chain.from_iterable(known.files for known in catalog.values())))
+    states = array("q", b"".join(known.states for known in catalog.values()))
     directory.write(name, columns.encode("catalog", meta, {"paths": paths, "states": states}))
 
 
@@ -62,16 +77,17 @@ def read_catalog(file: columns.ColumnFile | None) -> Catalog:
     catalog, start = {}, 0
     try:
         paths = decode_name(file.array("paths").tobytes()).split("\0")
-        states = file.array("states").reshape(-1, 3)
-        for source, known in file.meta.items():
-            stop = start + known["files"]
-            tails = {path: Tail(*tail) for path, tail in known["tails"].items()}
-            catalog[source] = SourceCatalog(
-                paths[start:stop], states[start:stop], known["folders"], known["rules"], known["problems"], tails
+        states = array("q", file.array("states", "q").tobytes())
+        for source, stored in file.meta.items():
+            stop = start + stored["files"]
+            known = SourceCatalog(
+                paths[start:stop], states[3 * start : 3 * stop], *(stored.get(key, {}) for key in _TABLES)
             )
-            if not _is_valid(catalog[source]):
+            if file.version == 1:  # its pieces were cut by other readers
+                known.tails.clear()
+            if not _is_valid(known):
                 raise ValueError
-            start = stop
+            catalog[source], start = known, stop
     except (TypeError, KeyError, ValueError, AttributeError) as error:
         raise damaged(file.path, "is not a valid catalog") from error
     return catalog
@@ -79,15 +95,16 @@ def read_catalog(file: columns.ColumnFile | None) -> Catalog:
 
 def _is_valid(known: SourceCatalog) -> bool:
     """Checksums don't vouch for a catalog that came with a repository. No path in one is ever read unlisted."""
+    numbers = [*chain(*known.tails.values()), *known.crashes.values()]
     return (
-        len(known.files) == len(known.states)
-        and known.states.dtype == np.int64
-        and _all_are(dict, [known.folders, known.rules, known.problems, *known.rules.values()])
-        and _all_are(str, chain(known.folders, known.rules, known.problems, *known.problems.values()))
+        3 * len(known.files) == len(known.states)
+        and _all_are(dict, [*known[2:], *known.rules.values()])
+        and _all_are(str, chain(*known[2:], *known.problems.values(), *known.rules.values()))
         and _all_are(tuple, known.problems.values())
         and all(known.problems.values())
-        and _all_are(int, chain(*known.tails.values()))
-        and all(0 <= number < 1 << 62 for number in chain(*known.tails.values()))
+        and set(map(len, known.tails.values())) <= {4}
+        and _all_are(int, numbers)
+        and all(0 <= number < 1 << 62 for number in numbers)
     )
 
 

@@ -8,12 +8,12 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from stat import S_ISREG
 from typing import TypeVar
 
-from tfidf_cli.errors import DamagedIndexError
+from tfidf_cli.errors import DamagedIndexError, damaged
 
 MANIFEST = "manifest"
 MANIFEST_COPY = "manifest.copy"  # read only by a repair
@@ -48,10 +48,6 @@ def holds_vectors(name: str) -> bool:
 
 def is_ours(name: str) -> bool:
     return name in (MANIFEST, MANIFEST_COPY, LOCK, GITIGNORE) or is_disposable(name) or holds_vectors(name)
-
-
-def damaged(path: str, fault: str) -> DamagedIndexError:
-    return DamagedIndexError(f"The index is damaged: {path} {fault}.", "Run `tfidf check --repair`.")
 
 
 def give_to_owner(descriptor: int, folder: str) -> None:
@@ -133,6 +129,17 @@ class Directory:
                     atexit.register(_delete_once_unmapped)
                 _undeleted.add(path)
 
+    @contextmanager
+    def lock_file(self) -> Iterator[Callable[[], bool]]:
+        """Give a function that tries to take the lock, which lasts until the end. filelock takes 50 ms to import."""
+        with suppress(FileExistsError):
+            self.write(LOCK, [])
+        with open(os.open(self.plain_path(LOCK), os.O_RDWR | _OPEN_FLAGS), "rb", buffering=0) as file:
+            try:
+                yield lambda: _set_lock(file.fileno(), True)
+            finally:
+                _set_lock(file.fileno(), False)  # a process that was forked meanwhile would keep it
+
     def plain_path(self, name: str) -> str:
         """The path of a file that, if it exists, is no link, folder or device."""
         path = self.path_of(name)
@@ -144,6 +151,20 @@ class Directory:
 
     def _open(self, name: str) -> int:
         return _patiently(lambda: os.open(self.plain_path(name), os.O_RDONLY | _OPEN_FLAGS))
+
+
+def _set_lock(descriptor: int, is_held: bool) -> bool:
+    with suppress(BlockingIOError, PermissionError):
+        if os.name == "nt":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK if is_held else msvcrt.LK_UNLCK, 1)  # type: ignore[attr-defined, unused-ignore]
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if is_held else fcntl.LOCK_UN)  # type: ignore[attr-defined, unused-ignore]
+        return True
+    return False
 
 
 def _patiently(act: Callable[[], _Outcome]) -> _Outcome:

@@ -10,6 +10,7 @@ from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, WriteE
 from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, Directory, is_ours
 from tfidf_cli.store.manifest import RESUME
 
+PathLike = str | os.PathLike[str]
 FOLDER = ".tfidf"
 _IGNORES_CASE = sys.platform in ("darwin", "win32")  # as their file systems do by default
 _SYSTEM_LITTER = (".DS_Store", "._", "Thumbs.db", "desktop.ini", ".nfs", ".fuse_hidden")  # how the names start
@@ -22,11 +23,15 @@ class Home(NamedTuple):
     shard: tuple[int, int] = (0, 1)  # it holds the documents whose key leaves this remainder by this divisor
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str], found: bool = False) -> "Home":
+    def at(cls, path: PathLike, found: bool = False) -> "Home":
         absolute = _as_on_disk(os.path.abspath(path))
         return cls(absolute, os.path.dirname(absolute), found)
 
-    def name_of(self, path: str | os.PathLike[str]) -> str:
+    def holds(self, key: int) -> bool:
+        """Return whether the document with this key belongs here."""
+        return key % self.shard[1] == self.shard[0]
+
+    def name_of(self, path: PathLike) -> str:
         """A path inside the root is named from it, so that the two can move together. Any other stays absolute."""
         absolute = _as_on_disk(os.path.abspath(path))
         inside = _inside(absolute, self.root) or _inside(os.path.realpath(absolute), os.path.realpath(self.root))
@@ -89,7 +94,7 @@ def name_within(source: str, path: str) -> str:
     return path if source == "." else f"{source.rstrip('/')}/{path}" if path else source
 
 
-def find_index(start: str | os.PathLike[str] = ".") -> str | None:
+def find_index(start: PathLike = ".") -> str | None:
     """The nearest index folder at or above `start`, no higher than the root of a git repository."""
     folder = os.path.abspath(start)
     while True:

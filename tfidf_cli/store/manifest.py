@@ -1,14 +1,19 @@
 """The manifest, which names everything in one generation of an index, and the commit that replaces it."""
 
 import os
+import re
+from collections.abc import Sequence
 from types import UnionType
 from typing import Any, NamedTuple
 
-from tfidf_cli.errors import DamagedIndexError, NoIndexError
-from tfidf_cli.store import columns
-from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, damaged, is_disposable, new_name
+from tfidf_cli.analysis import analyzer
+from tfidf_cli.errors import DamagedIndexError, NoIndexError, damaged
+from tfidf_cli.segment import columns
+from tfidf_cli.store.directory import MANIFEST, MANIFEST_COPY, Directory, is_disposable, new_name
 
 RESUME = "resume"  # the manifest of a build in progress, which only the next writer reads
+READERS_VERSION = 2  # raise it when a reader's output changes, so that indexes read their files again
+AUTO = "auto"  # the language of an index that will take it from its first documents
 DEFAULT_CHUNK = 200
 MAX_SHARDS = 1024
 ERASE_WITHIN_SECONDS = 3600  # for the old text of an edited file, which is often edited again soon
@@ -22,6 +27,18 @@ class Settings(NamedTuple):
     language: str | None = "english"
     stopwords: tuple[str, ...] = ()
 
+    @property
+    def stemmer(self) -> str | None:
+        return "english" if self.language == AUTO else self.language
+
+    def analyzer(self) -> analyzer.Analyzer:
+        return analyzer.Analyzer(self.stemmer, self.stopwords)
+
+    def with_stop_words(self, texts: Sequence[str]) -> "Settings":
+        """Return these settings with the words of some texts, in the form that the analyzer compares, left out."""
+        tokens = analyzer.Analyzer(self.stemmer).tokens(" ".join(texts).encode(errors="replace"))
+        return self._replace(stopwords=tuple(sorted({word.form for word, *_ in tokens})))
+
 
 class Source(NamedTuple):
     """A folder or file that the index follows."""
@@ -34,12 +51,21 @@ class Source(NamedTuple):
     follow: bool = False
     device: int = 0  # tells an emptied folder from the mount point of an unplugged drive
     missing: bool = False
+    ocr: bool = False
 
 
 class SegmentEntry(NamedTuple):
     name: str
     deleted: bytes = b""  # the deleted rows, as ascending uint16
     records: int = 0  # the rows that came through the library, which can't be read again from any file
+    touched: bytes = b""  # modification times that changed while the content did not: as doubles, then their rows
+
+    def deleted_rows(self) -> Sequence[int]:
+        return memoryview(self.deleted).cast("H")
+
+    def touched_rows(self) -> dict[int, float]:
+        data, cut = memoryview(self.touched), len(self.touched) // 10 * 8
+        return dict(zip(data[cut:].cast("H"), data[:cut].cast("d"), strict=True))
 
 
 class Manifest(NamedTuple):
@@ -95,6 +121,9 @@ def read_manifest(directory: Directory, name: str = MANIFEST) -> Manifest:
         valid = False
     if not valid:
         raise damaged(path, "is not a valid manifest")
+    if file.version == 1:  # its stop words kept their accents, and its `blend` had the key `prefix`
+        scheme = manifest.scheme and re.sub(r"(?<=[:,])prefix=[^,]*,?", "", manifest.scheme).rstrip(":,")
+        return manifest._replace(settings=manifest.settings.with_stop_words(manifest.settings.stopwords), scheme=scheme)
     return manifest
 
 
@@ -107,7 +136,7 @@ def _is_valid(manifest: Manifest) -> bool:
         0 <= manifest.generation < 1 << 62
         and 0 < manifest.shards <= MAX_SHARDS
         and (manifest.settings.chunk is None or manifest.settings.chunk > 0)
-        and all(len(entry.deleted) % 2 == 0 for entry in manifest.segments)
+        and all(len(entry.deleted) % 2 == len(entry.touched) % 10 == 0 for entry in manifest.segments)
         and len(names) == len(manifest.sources)
         and len(manifest.files()) == len(manifest.segments) + (manifest.catalog is not None)
         and all(map(is_disposable, manifest.files()))
@@ -127,7 +156,7 @@ def _fits(value: Any, kind: Any) -> bool:
 
 
 def _as_map(manifest: Manifest) -> dict[str, Any]:
-    return {name: value for name, value in manifest._asdict().items() if value or name != "erase_at"} | {
+    return manifest._asdict() | {
         "settings": manifest.settings._asdict(),
         "sources": [source._asdict() for source in manifest.sources],
         "segments": [entry._asdict() for entry in manifest.segments],
@@ -149,6 +178,10 @@ def publish(directory: Directory, manifest: Manifest, new_files: set[str], name:
     directory.sync_names()
     for target, file in pending.items():
         directory.replace(file, target)
+
+
+def analysis_versions() -> tuple[str, ...]:
+    return (f"analyzer {analyzer.ANALYZER_VERSION}", f"stemmer {analyzer.STEMMER_VERSION}")
 
 
 def new_token() -> str:

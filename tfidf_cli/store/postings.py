@@ -1,113 +1,123 @@
-"""One field's term dictionary and posting lists in a segment.
+"""One term's postings in all the segments of a snapshot, read in place."""
 
-The dictionary is a hash table in the order of the keys. A key's top bits pick its bucket, so its entry can leave out
-the top byte, and has the term's df in place of it.
-"""
+from tfidf_cli.buffers import Ints, zeros
+from tfidf_cli.segment.postings import FieldReader
+from tfidf_cli.segment.schema import WINDOW_BITS
+from tfidf_cli.store.numbering import Numbering
 
-from bisect import bisect_left
-from typing import NamedTuple
-
-import numpy as np
-
-from tfidf_cli.arrays import Ints, offsets_of
-from tfidf_cli.store.columns import ColumnFile, narrow
-
-BODY = "body"  # the chunk's text
-TITLE = "title"  # a document's path and title, posted on its first chunk
-HEADING = "heading"  # the chunk's heading trail
-DEFINES = "defines"  # the names that the chunk defines, by `name_key`
-FIELDS = (BODY, TITLE, HEADING, DEFINES)
-
-_BUCKET_BITS = 6  # a bucket has fewer than 2 ** this terms, on average
-_LARGE = 255  # a df or count from here up is kept in a side table
-
-
-class Inverted(NamedTuple):
-    keys: Ints  # of the terms, ascending
-    offsets: Ints  # of each term's postings; the differences are the df
-    chunks: Ints  # ascending within a term
-    counts: Ints
-
-
-def posting_columns(field: str, inverted: Inverted) -> dict[str, Ints | bytes]:
-    keys, offsets, chunks, counts = inverted
-    doc_freqs = np.diff(offsets)
-    (byte_doc_freqs, frequent), (byte_counts, large) = _in_bytes(doc_freqs), _in_bytes(counts)
-    return {
-        f"{field}.buckets": narrow(buckets_of(keys, offsets)),
-        f"{field}.terms": keys << 8 | byte_doc_freqs,
-        f"{field}.large_doc_freqs": narrow(doc_freqs[frequent]),
-        f"{field}.chunks": chunks,
-        f"{field}.counts": byte_counts,
-        f"{field}.large_at": narrow(large),
-        f"{field}.large_counts": narrow(counts[large]),
-    }
-
-
-def buckets_of(keys: Ints, offsets: Ints) -> Ints:
-    """For each bucket, and last for the end, the number of postings, of large dfs and of terms before it."""
-    bits = max(len(keys).bit_length() - _BUCKET_BITS, 8)
-    firsts = np.append(keys.searchsorted(np.arange(1 << bits, dtype=np.uint64) << (64 - bits)), len(keys))
-    frequent = (np.diff(offsets) >= _LARGE).nonzero()[0]
-    return np.stack([offsets[firsts], frequent.searchsorted(firsts), firsts], 1).ravel()
-
-
-def _in_bytes(values: Ints) -> tuple[Ints, Ints]:
-    """The values capped to a byte, and the positions of those that reach the cap."""
-    large = (values >= _LARGE).nonzero()[0]
-    capped = values.astype(np.uint8)
-    capped[large] = _LARGE
-    return capped, large
+_NO_RUNS = zeros("I", 0)
+_LOW_HALF = 0xFFFFFFFF
 
 
 class Postings:
-    def __init__(self, file: ColumnFile, field: str) -> None:
-        self.chunks = file.column(f"{field}.chunks")
-        self._counts = file.column(f"{field}.counts")
-        self._buckets = file.column(f"{field}.buckets")
-        self._terms = file.column(f"{field}.terms")
-        self._large_doc_freqs = file.array(f"{field}.large_doc_freqs").data
-        self._large_at = file.array(f"{field}.large_at").data
-        self._large_counts = file.array(f"{field}.large_counts")
-        self._shift = 65 - (len(self._buckets) // 3).bit_length()
+    """The postings are cut into runs, one for each window that has any. Those of deleted chunks stay in the runs.
 
-    def read(self, key: int) -> tuple[Ints, Ints] | None:
-        """The chunks that hold a term and its count in each, or None if there are none."""
-        bucket = 3 * (key >> self._shift)
-        stop, first_large, first, _, _, last = self._buckets.view(bucket, bucket + 6)
-        entries = self._terms.view(first, last).tobytes()
-        place = entries.find(key.to_bytes(8, "little")[:7])
-        if place % 8 != 1:
-            return None
-        doc_freqs = entries[:place:8]
-        stop += sum(doc_freqs)
-        doc_freq = doc_freqs[-1]
-        if count := doc_freqs.count(_LARGE):
-            large = self._large_doc_freqs[first_large : first_large + count]
-            stop += sum(large) - count * _LARGE
-            if doc_freq == _LARGE:
-                doc_freq = large[-1]
-        return self.chunks.slice(stop - doc_freq, stop), self.counts(stop - doc_freq, stop)
+    `runs` has four numbers for each: its segment, its window, and where it starts and stops in that segment's field.
+    `doc_freq` counts the live chunks that hold the term, and `occurrences` sums its tf over them.
+    """
 
-    def counts(self, start: int, stop: int) -> Ints:
-        counts = self._counts.slice(start, stop)
-        large_at = self._large_at
-        first = bisect_left(large_at, start)
-        if first < len(large_at) and large_at[first] < stop:
-            last = bisect_left(large_at, stop, first)
-            counts = counts.astype(self._large_counts.dtype)
-            counts[np.asarray(large_at[first:last], np.intp) - start] = self._large_counts[first:last]
-        return counts
+    def __init__(self, numbering: Numbering, readers: list[FieldReader], key: int) -> None:
+        self.numbering = numbering
+        self.readers = readers
+        self.key = key
+        self.doc_freq = self.occurrences = self.run_count = 0
+        self._read(key)
 
-    def dictionary(self) -> tuple[Ints, Ints]:
-        """Every key, ascending, and the offsets of their postings."""
-        terms, firsts = self._terms.whole(), self._buckets.whole()[2::3]
-        by_top_byte = np.diff(firsts[:: len(firsts) >> 8]).astype(np.intp)
-        keys = (np.arange(256, dtype=np.uint64) << 56).repeat(by_top_byte)
-        keys |= terms >> 8
-        doc_freqs = terms.view(np.uint8)[::8].astype(np.intp)
-        doc_freqs[doc_freqs == _LARGE] = self._large_doc_freqs
-        return keys, offsets_of(doc_freqs)
+    def tf_at(self, chunk: int) -> int:
+        """The term's count in a chunk, or 0."""
+        return self.tf_between(chunk, chunk + 1)
 
-    def whole(self) -> Inverted:
-        return Inverted(*self.dictionary(), self.chunks.whole(), self.counts(0, len(self.chunks)))
+    def tf_between(self, first: int, stop: int) -> int:
+        """The term's count in the chunks from `first` up to `stop`."""
+        numbering, run, high, total = self.numbering, 0, self.run_count, 0
+        while run < high:
+            middle = (run + high) >> 1
+            if numbering.window_starts[self.runs[4 * middle + 1] + 1] <= first:
+                run = middle + 1
+            else:
+                high = middle
+        while run < self.run_count and (base := numbering.window_starts[self.runs[4 * run + 1]]) < stop:
+            reader = self.reader_of(run)
+            place, high = self.runs[4 * run + 2], self.runs[4 * run + 3]
+            while place + 16 < high and base + (reader.chunks[place + 16] & ((1 << WINDOW_BITS) - 1)) <= first:
+                place += 16
+            while place < high and (chunk := base + (reader.chunks[place] & ((1 << WINDOW_BITS) - 1))) < stop:
+                total += reader.tf(place) if chunk >= first else 0
+                place += 1
+            run += 1
+        return total
+
+    def reader_of(self, run: int) -> FieldReader:
+        return self.readers[self.runs[4 * run]]
+
+    def arrays(self) -> tuple[Ints, Ints]:
+        """The live chunks that hold the term, ascending, and its tf in each."""
+        chunks, tfs, count, numbering = zeros("I", self.doc_freq), zeros("I", self.doc_freq), 0, self.numbering
+        for run in range(self.run_count):
+            reader, base = self.reader_of(run), numbering.window_starts[self.runs[4 * run + 1]]
+            for place in range(self.runs[4 * run + 2], self.runs[4 * run + 3]):
+                chunk = base + (reader.chunks[place] & ((1 << WINDOW_BITS) - 1))
+                if numbering.live[numbering.rows[chunk]]:
+                    chunks[count], tfs[count] = chunk, reader.tf(place)
+                    count += 1
+        return memoryview(chunks), memoryview(tfs)
+
+    def chunks_in(self, documents: bytes) -> list[int]:
+        """The live chunks that hold the term, of the documents whose byte is set."""
+        numbering, mask, chunks, found = self.numbering, documents, self.arrays()[0], []
+        if len(documents) != numbering.row_slots:
+            raise IndexError("The mask is not of this snapshot.")
+        for i in range(len(chunks)):
+            if mask[numbering.documents[numbering.rows[chunks[i]]]]:
+                found.append(chunks[i])
+        return found
+
+    def mark_documents(self, mask: bytearray) -> None:
+        """Set the byte of each live document that holds the term. `mask` has one for each row."""
+        numbering, marks = self.numbering, memoryview(mask)
+        if len(marks) != numbering.row_slots:
+            raise IndexError("The mask is not of this snapshot.")
+        for run in range(self.run_count):
+            reader, base = self.reader_of(run), numbering.window_starts[self.runs[4 * run + 1]]
+            for place in range(self.runs[4 * run + 2], self.runs[4 * run + 3]):
+                row = numbering.rows[base + (reader.chunks[place] & ((1 << WINDOW_BITS) - 1))]
+                marks[numbering.documents[row]] |= numbering.live[row]
+
+    def _read(self, key: int) -> None:
+        found, most_runs = [], 0
+        for reader in self.readers:
+            packed = reader.find(key)
+            found.append(packed)
+            most_runs += min(packed & _LOW_HALF, ((reader.chunk_count - 1) >> WINDOW_BITS) + 1)
+        self.runs: Ints = zeros("I", 4 * most_runs) if most_runs else _NO_RUNS
+        for segment in range(len(found) if most_runs else 0):
+            packed = found[segment]
+            if packed:
+                self._add_segment(segment, packed >> 32, (packed >> 32) + (packed & _LOW_HALF))
+
+    def _add_segment(self, segment: int, start: int, stop: int) -> None:
+        numbering, reader = self.numbering, self.readers[segment]
+        reader.validate(start, stop)
+        occurrences = large = 0
+        for place in range(start, stop):
+            occurrences += reader.tfs[place]
+            large |= reader.tfs[place] + 1
+        self.doc_freq += stop - start
+        self.occurrences += occurrences
+        if large >> 8 or numbering.has_deletions[segment]:
+            base = numbering.chunk_bases[segment]
+            for place in range(start, stop):
+                is_live = numbering.live[numbering.rows[base + reader.chunks[place]]]
+                self.doc_freq -= not is_live
+                self.occurrences += is_live * reader.tf(place) - reader.tfs[place]
+
+        first_window, place = numbering.window_bases[segment], start
+        while place < stop:
+            window, at = reader.chunks[place] >> WINDOW_BITS, 4 * self.run_count
+            self.runs[at], self.runs[at + 1], self.runs[at + 2] = segment, first_window + window, place
+            while place + 16 < stop and reader.chunks[place + 16] >> WINDOW_BITS == window:
+                place += 16
+            while place < stop and reader.chunks[place] >> WINDOW_BITS == window:
+                place += 1
+            self.runs[at + 3] = place
+            self.run_count += 1

@@ -1,257 +1,255 @@
-"""A fixed view of the live chunks of some segments, which may belong to several indexes.
+"""A fixed view of the live chunks of some segments, which may belong to several indexes."""
 
-Chunks and rows are numbered through the segments in order. A document's number is that of its first row.
-"""
-
+import time
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from tfidf_cli.arrays import Ints, Mask, is_among, joined, offsets_of, ranges
-from tfidf_cli.store.arena import Arena
+from tfidf_cli.buffers import Ints, zeros
+from tfidf_cli.segment import schema
+from tfidf_cli.segment.postings import FieldReader
+from tfidf_cli.segment.reader import SegmentReader
+from tfidf_cli.segment.schema import BODY, FILE, LIBRARY, Row, document_key
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.store.home import Home
-from tfidf_cli.store.posting_list import PostingList
-from tfidf_cli.store.postings import BODY
-from tfidf_cli.store.segment import FILE, LIBRARY, Row, Segment, decode_name, document_key
+from tfidf_cli.store.numbering import Ids, Numbering, joined
+from tfidf_cli.store.postings import Postings
 
-_CACHE_BYTES = 384 << 20
-_CACHE_BYTES_PER_CHUNK = 400  # if that is more: the lists of the same words grow with the index
-_Reader = tuple[Callable[[int], tuple[Ints, Ints] | None], int, Mask | None]  # with its first chunk, and the live ones
+if TYPE_CHECKING:
+    from tfidf_cli.store.vocabulary import Vocabulary
+
+_REMEMBERED_RUNS = 2_000_000  # of the terms that were looked up; each takes 16 bytes, and a term counts for 25
+_FEW_IDS = 100
+_TIES_PER_TABLE = 8  # for each chunk; only some of those that `tie_key` is told of do tie
 
 
-class Member(NamedTuple):
-    segment: Segment
-    deleted: Ints  # rows
+class Leaf(NamedTuple):
+    """A segment as one snapshot sees it."""
+
+    segment: SegmentReader
+    deleted: Sequence[int]  # rows
     home: Home  # of its index
     directory: Directory
+    touched: Mapping[int, float] | None = None  # by row, modification times that changed while the content did not
 
 
 class Document(NamedTuple):
     id: str
-    path: str | None  # absolute; of the file, or of the JSON Lines file that holds the record
-    is_file: bool
+    path: str | None  # absolute; of the file, or of the file that holds the member or record
+    is_file: bool  # also for a member of one
     line: int  # of a record in its file
+    member: str
 
 
 class Snapshot:
     """Never changes, and is safe to read from many threads. `home` is the place from which ids are written."""
 
-    def __init__(self, members: list[Member], home: Home) -> None:
-        self.members = members
+    def __init__(self, leaves: list[Leaf], home: Home) -> None:
+        self.leaves = leaves
         self.home = home
-        *self.chunk_bases, self.chunk_slots = accumulate((each.segment.chunk_count for each in members), initial=0)
-        *self.row_bases, self.row_slots = accumulate((each.segment.row_count for each in members), initial=0)
-        self._columns: dict[str, Ints] = {}
-        self._lists: dict[tuple[str, int], PostingList] = {}
-        self._field_readers: dict[str, list[_Reader]] = {}
-        self._arena = Arena()
-        self._cache_limit = max(_CACHE_BYTES, _CACHE_BYTES_PER_CHUNK * self.chunk_slots)
+        self.segments = [leaf.segment for leaf in leaves]
+        self.numbering = Numbering(self.segments, [leaf.deleted for leaf in leaves], [leaf.home for leaf in leaves])
+        self._columns: dict[schema.Column, Any] = {}
+        self._readers: dict[str, list[FieldReader]] = {}
+        self._postings: dict[tuple[str, int], Postings] = {}
+        self._remembered_runs = self._tied = 0
 
     @property
-    def segments(self) -> list[Segment]:
-        return [member.segment for member in self.members]
-
-    @property
-    def contents(self) -> list[tuple[str, bytes]]:
+    def contents(self) -> list[tuple[str, list[int]]]:
         """Differs whenever the live chunks do, so it can name what is worked out from them."""
-        return [(member.segment.name, member.deleted.tobytes()) for member in self.members]
+        return [(leaf.segment.name, list(leaf.deleted)) for leaf in self.leaves]
 
-    def column(self, name: str) -> Ints:
-        """A column of every segment, joined: a value for each chunk or row, deleted or not."""
-        if name not in self._columns:
-            arrays = [member.segment.array(name) for member in self.members]
-            self._columns[name] = np.concatenate(arrays) if arrays else np.zeros(0, np.uint8)
-        return self._columns[name]
+    def column(self, column: schema.Column) -> Any:
+        """A column of every segment, joined: an item for each chunk or row, deleted or not."""
+        if column not in self._columns:
+            self._columns[column] = joined(self.segments, column)
+        return self._columns[column]
 
-    @cached_property
-    def chunk_sizes(self) -> Ints:
-        return joined([np.diff(member.segment.texts.offsets.whole()) for member in self.members])
+    def readers(self, field: str) -> list[FieldReader]:
+        if field not in self._readers:
+            self._readers[field] = [segment.field(field) for segment in self.segments]
+        return self._readers[field]
 
-    @cached_property
-    def live_by_member(self) -> list[Mask | None]:
-        """For each segment which chunks are not deleted, or None if all are not."""
-        masks: list[Mask | None] = []
-        for segment, deleted, *_ in self.members:
-            mask = np.ones(segment.chunk_count, bool) if len(deleted) else None
-            if mask is not None:
-                mask[
-                    ranges(segment.array("row.chunks")[deleted].astype(np.intp), segment.chunks_per_row[deleted])[0]
-                ] = False
-            masks.append(mask)
-        return masks
-
-    @cached_property
-    def live(self) -> Mask:
-        """The chunks that count: those that are not deleted and have a term."""
-        live: Mask = self.column("chunk.length") > 0
-        for base, mask in zip(self.chunk_bases, self.live_by_member, strict=True):
-            if mask is not None:
-                live[base : base + len(mask)] &= mask
-        return live
-
-    @cached_property
-    def live_rows(self) -> Mask:
-        live = np.ones(self.row_slots, bool)
-        for base, member in zip(self.row_bases, self.members, strict=True):
-            live[base:][member.deleted] = False
-        return live
-
-    @cached_property
-    def row_chunks(self) -> Ints:
-        """Each row's first chunk, and last the number of chunks."""
-        return offsets_of(joined([member.segment.chunks_per_row for member in self.members]))
-
-    @cached_property
-    def row_documents(self) -> Ints:
-        documents = np.arange(self.row_slots, dtype=np.int32)
-        parts = self.column("row.part")
-        later = ((parts > 0) & self.live_rows).nonzero()[0]
-        if len(later):
-            keys = self.column("row.key")
-            firsts = (is_among(keys, keys[later]) & (parts == 0) & self.live_rows).nonzero()[0]
-            first_rows = {(self._row_member(row).home, keys[row]): row for row in firsts.tolist()}
-            documents[later] = [first_rows.get((self._row_member(row).home, keys[row]), row) for row in later.tolist()]
-        return documents
-
-    @cached_property
-    def chunk_documents(self) -> Ints:
-        documents: Ints = self.row_documents.repeat(np.diff(self.row_chunks))
-        return documents
-
-    @cached_property
-    def is_unchunked(self) -> bool:
-        """Whether every document is one chunk, whose number is then the document's."""
-        return self.chunk_slots == self.row_slots and not self.column("row.part").any()
-
-    @cached_property
-    def live_documents(self) -> Ints:
-        return np.flatnonzero(self.live_rows & (self.column("row.part") == 0))
-
-    def postings(self, key: int, field: str = BODY) -> PostingList:
-        found = self._lists.get((field, key))
+    def postings(self, key: int, field: str = BODY) -> Postings:
+        found = self._postings.get((field, key))
         if found is None:
-            runs, doc_freq = [], 0
-            for read, base, live in self._readers(field):
-                if run := read(key):
-                    chunks, counts = run
-                    if live is not None:
-                        kept = live.take(chunks)
-                        chunks, counts = chunks[kept], counts[kept]
-                        self._arena.size += 3 * len(chunks)
-                    runs.append((base, chunks, counts))
-                    doc_freq += len(chunks)
-            self.charge(1000 + 400 * len(runs))
-            found = self._lists[field, key] = PostingList(runs, doc_freq, self.chunk_slots, self._arena)
+            if self._remembered_runs > _REMEMBERED_RUNS:
+                self._postings, self._remembered_runs = {}, 0
+            found = self._postings[field, key] = Postings(self.numbering, self.readers(field), key)
+            self._remembered_runs += found.run_count + 25
         return found
 
-    def _readers(self, field: str) -> list[_Reader]:
-        if field not in self._field_readers:
-            readers = [member.segment.postings(field).read for member in self.members]
-            self._field_readers[field] = list(zip(readers, self.chunk_bases, self.live_by_member, strict=True))
-        return self._field_readers[field]
-
-    def charge(self, size: int) -> None:
-        """Count bytes kept with the posting lists. Past the limit they are all let go."""
-        self._arena.size += size
-        if self._arena.size > self._cache_limit:
-            self.drop_caches()
-
-    def drop_caches(self) -> None:
-        """Let the posting lists go now. They refer back to the snapshot, so would wait for the garbage collector."""
-        lists, self._lists, self._arena = self._lists, {}, Arena()
-        for postings in list(lists.values()):
-            postings.derived = {}
-
-    def locate(self, chunk: int) -> tuple[Segment, int]:
-        """A chunk's segment, and its number there."""
-        position = bisect_right(self.chunk_bases, chunk) - 1
-        return self.members[position].segment, chunk - self.chunk_bases[position]
-
-    def text(self, chunk: int) -> bytes:
-        segment, number = self.locate(chunk)
-        return segment.texts[number]
-
-    def heading(self, chunk: int) -> str:
-        segment, number = self.locate(chunk)
-        return segment.headings[number].decode()
-
-    def value(self, column: str, chunk: int) -> int:
-        segment, number = self.locate(chunk)
-        return segment.column(column).item(number)
-
-    def row_of(self, chunk: int) -> int:
-        position = bisect_right(self.chunk_bases, chunk) - 1
-        starts = self.members[position].segment.row_starts
-        return self.row_bases[position] + bisect_right(starts, chunk - self.chunk_bases[position]) - 1
-
-    def row(self, number: int) -> Row:
-        position = bisect_right(self.row_bases, number) - 1
-        return self.members[position].segment.row(number - self.row_bases[position])
-
-    def id_of(self, row: int) -> str:
-        position = bisect_right(self.row_bases, row) - 1
-        member, number = self.members[position], row - self.row_bases[position]
-        segment = member.segment
-        name = segment.name_of(number)
-        return self._file_id(member.home, name) if FILE in segment.origins and segment.is_file(number) else name
-
-    def document(self, row: int) -> Document:
-        home, stored = self._row_member(row).home, self.row(row)
-        if stored.origin == FILE:
-            return Document(self._file_id(home, stored.name), home.path_of(stored.name), True, 0)
-        if stored.origin == LIBRARY:
-            return Document(stored.name, None, False, 0)
-        return Document(stored.name, home.path_of(stored.origin), False, stored.line)
+    def doc_freq(self, key: int) -> int:
+        return self.postings(key).doc_freq
 
     @cached_property
-    def ids(self) -> list[str]:
-        """The id of every row, for those who need most of them."""
-        ids = []
-        for segment, _, home, _ in self.members:
-            names = list(map(decode_name, segment.names.all()))
-            for row in segment.rows_from([FILE]).tolist():
-                names[row] = self._file_id(home, names[row])
-            ids += names
-        return ids
+    def vocabulary(self) -> "Vocabulary":
+        from tfidf_cli.store.vocabulary import Vocabulary
 
-    def find_file(self, path: str) -> int | None:
-        """The document of the file at this path."""
-        names = {home: home.name_of(path) for home in {member.home for member in self.members}}
-        return next(self._first_rows({home: document_key(name, True) for home, name in names.items()}), None)
+        return Vocabulary(self.numbering, self.readers(BODY))
+
+    @cached_property
+    def spelling_filter(self) -> Ints:
+        """A Bloom filter with one hash, of the keys in the field `spelling`."""
+        readers = self.readers(schema.SPELLING)
+        bits: Ints = zeros("B", 2 << sum(reader.term_count for reader in readers).bit_length())
+        for reader in readers:
+            reader.mark_keys(bits)
+        return bits
+
+    def locate(self, chunk: int) -> tuple[SegmentReader, int]:
+        """A chunk's segment, and its number there."""
+        bases = self.numbering.chunk_bases
+        position = bisect_right(bases, chunk) - 1
+        return self.segments[position], chunk - bases[position]
+
+    def locate_row(self, row: int) -> tuple[Leaf, int]:
+        bases = self.numbering.row_bases
+        position = bisect_right(bases, row) - 1
+        return self.leaves[position], row - bases[position]
+
+    def string(self, kind: schema.Strings, chunk: int) -> bytes:
+        segment, number = self.locate(chunk)
+        return segment.strings(kind)[number]
+
+    def text(self, chunk: int) -> bytes:
+        return self.string(schema.CHUNK_TEXT, chunk)
+
+    def ends_line(self, chunk: int) -> bool:
+        segment, number = self.locate(chunk)
+        texts = segment.strings(schema.CHUNK_TEXT)
+        return texts.between(max(texts.offsets[number + 1] - 1, 0), texts.offsets[number + 1]) == b"\n"
+
+    def outline(self, chunk: int) -> tuple[str, bytes]:
+        """A chunk's heading, and its `Chunk.scopes`."""
+        heading, _, scopes = self.string(schema.CHUNK_OUTLINE, chunk).partition(b"\0")
+        return heading.decode(), scopes
+
+    def value(self, column: schema.Column, chunk: int) -> int:
+        segment, number = self.locate(chunk)
+        return segment.column(column)[number]  # type: ignore[no-any-return]
+
+    def first_line(self, chunk: int) -> int:
+        return self.value(schema.CHUNK_LINES_BEFORE, chunk) + 1
+
+    def rows_of(self, document: int) -> list[int]:
+        return self.numbering.split_documents.get(document) or [document]
+
+    def chunks_of(self, document: int) -> Sequence[int]:
+        """A document's chunks in reading order, those with no terms included."""
+        firsts = self.numbering.first_chunks
+        spans = [range(firsts[row], firsts[row + 1]) for row in self.rows_of(document)]
+        return spans[0] if len(spans) == 1 else [chunk for span in spans for chunk in span]
+
+    def row(self, number: int) -> Row:
+        leaf, local = self.locate_row(number)
+        return leaf.segment.row(local)
+
+    def id_of(self, row: int) -> str:
+        return self.id_at(self.numbering.first_chunks[row])
+
+    @cached_property
+    def id_at(self) -> Callable[[int], str]:
+        """Gives the id of a chunk's document."""
+        # Copying all the ids pays only for a process that reads many, so the first few are read one by one.
+        uses, are_final = count(), all(map(self.has_final_ids, self.leaves))
+
+        def id_at(chunk: int) -> str:
+            if are_final and next(uses) == _FEW_IDS:
+                self.id_at = Ids(self.numbering, self.segments).at
+            return self.document(self.numbering.document_of(chunk)).id
+
+        return id_at
+
+    def place_of(self, chunk: int) -> tuple[str, int, int]:
+        """What orders chunks whose scores tie: the id, the piece, and last the chunk itself."""
+        piece = self.column(schema.ROW_CONTINUES)[self.numbering.rows[chunk]] if self.numbering.split_documents else 0
+        return self.id_at(chunk), piece, chunk
+
+    def tie_key(self, count: int) -> Callable[[int], Any]:
+        """A sort key like `place_of` for `count` chunks. It is read from a table once that would have paid."""
+        self._tied += count
+        return self._tie_places.__getitem__ if self._tied > self.numbering.chunk_slots else self.place_of
+
+    @cached_property
+    def _tie_places(self) -> list[int]:
+        chunks = range(self.numbering.chunk_slots)
+        return sorted(chunks, key=sorted(chunks, key=self.place_of).__getitem__)
+
+    def has_final_ids(self, leaf: Leaf) -> bool:
+        """Whether a segment's stored ids are those that users see."""
+        return FILE not in leaf.segment.origins or (
+            leaf.home.root == self.home.root and not leaf.segment.has_absolute_names()
+        )
+
+    @cached_property
+    def has_roles(self) -> bool:
+        return any(segment.file.has(schema.ROW_ROLE.name) for segment in self.segments)
+
+    def fields_of(self, document: int) -> dict[str, list[str]]:
+        """A document's fields. Its date is that of its file unless it has its own."""
+        leaf, row = self.locate_row(document)
+        piece = leaf.segment.stored(row)
+        fields = ({"title": [piece.title]} if piece.title else {}) | {
+            name: list(each) for name, each in (piece.fields or {}).items()
+        }
+        if "date" not in fields and (modified := self.modified(document)):
+            moment = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(modified))
+            fields["date"] = [f"{moment[:-2]}:{moment[-2:]}"]
+        return fields
+
+    def document(self, row: int) -> Document:
+        (segment, _, home, *_), local = self.locate_row(row)
+        name, member = segment.name_and_member(local)
+        origin = segment.origins[segment.column(schema.ROW_ORIGIN)[local]]
+        if origin == LIBRARY:
+            return Document(name, None, False, 0, "")
+        if origin != FILE:
+            return Document(name, home.path_of(origin), False, segment.column(schema.ROW_LINE)[local], "")
+        own = self.home.id_of(name if home.root == self.home.root else self.home.name_of(home.path_of(name)))
+        return Document(f"{own}#{member}" if member else own, home.path_of(name), True, 0, member)
+
+    def label(self, row: int) -> bytes:
+        """The path and title whose words a document's first row has in the field `title`."""
+        leaf, local = self.locate_row(row)
+        path = leaf.segment.strings(schema.ROW_ID)[local] if leaf.segment.is_file(local) else b""
+        return path + leaf.segment.stored(local).title.encode("utf-8", "replace")
+
+    def fields(self) -> list[str]:
+        """The names of the fields that live documents have."""
+        names = {"date"}
+        for base, segment in zip(self.numbering.row_bases, self.segments, strict=False):
+            rows, live = segment.column(schema.VALUE_ROW), memoryview(self.numbering.live)[base:]
+            names.update(
+                name for name, span in segment.fields.items() if any(map(live.__getitem__, rows[slice(*span)]))
+            )
+        return sorted(names)
+
+    def modified(self, row: int) -> float:
+        leaf, local = self.locate_row(row)
+        return (leaf.touched or {}).get(local) or leaf.segment.column(schema.ROW_MODIFIED)[local]
+
+    def find_file(self, path: str) -> Iterator[int]:
+        """The document of the file at this path, or those of its members."""
+        return self._first_rows({leaf.home: document_key(leaf.home.name_of(path), True) for leaf in self.leaves})
 
     def find_record(self, record_id: str) -> int | None:
-        return next(self._first_rows({member.home: document_key(record_id, False) for member in self.members}), None)
+        return next(self._first_rows({leaf.home: document_key(record_id, False) for leaf in self.leaves}), None)
 
     def find_record_at(self, path: str, line: int) -> int | None:
-        """The record at this line of a JSON Lines file."""
-        for base, (segment, _, home, _) in zip(self.row_bases, self.members, strict=True):
-            rows = segment.rows_from([home.name_of(path)])
-            for row in rows[segment.array("row.line")[rows].astype(np.int64) == line].tolist():
-                if self.live_rows[base + row]:
-                    return int(base + row)
+        """The record at this line of a records file."""
+        for base, (segment, _, home, *_) in zip(self.numbering.row_bases, self.leaves, strict=False):
+            lines = segment.column(schema.ROW_LINE)
+            for row in segment.rows_from([home.name_of(path)]):
+                if lines[row] == line and self.numbering.live[base + row]:
+                    return base + row
         return None
 
-    def chunks_of(self, document: int) -> Ints:
-        """A document's chunks in reading order, those with no terms included."""
-        rows = (self.row_documents == document).nonzero()[0]
-        rows = rows[self.column("row.part")[rows].argsort()]
-        return ranges(self.row_chunks[rows], self.row_chunks[rows + 1] - self.row_chunks[rows])[0]
-
     def _first_rows(self, keys: dict[Home, int]) -> Iterator[int]:
-        for base, member in zip(self.row_bases, self.members, strict=True):
-            for row in (member.segment.array("row.key") == np.uint64(keys[member.home])).nonzero()[0].tolist():
-                if self.live_rows[base + row] and member.segment.row(row).part == 0:
+        numbering = self.numbering
+        for base, leaf in zip(numbering.row_bases, self.leaves, strict=False):
+            for row in leaf.segment.rows_with({keys[leaf.home]}):
+                if numbering.live[base + row] and numbering.documents[base + row] == base + row:
                     yield base + row
-
-    def _row_member(self, row: int) -> Member:
-        return self.members[bisect_right(self.row_bases, row) - 1]
-
-    def _file_id(self, home: Home, name: str) -> str:
-        if home.root != self.home.root:
-            name = self.home.name_of(home.path_of(name))
-        return self.home.id_of(name)

@@ -8,19 +8,18 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgpack
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from tfidf_cli.arrays import Ints, is_among
 from tfidf_cli.errors import TfidfError
-from tfidf_cli.store import columns
+from tfidf_cli.segment import columns, schema
+from tfidf_cli.segment.reader import SegmentReader
 from tfidf_cli.store.directory import Directory, holds_vectors, new_name
-from tfidf_cli.store.segment import Segment
-from tfidf_cli.store.strings import CompressedStrings
 
+Ints = NDArray[Any]
 MAX_PASSAGE = 8192  # bytes; more than a small model reads
 _MAX_CAPTION = 300  # bytes, so that a long title can't crowd out the text
 
@@ -41,16 +40,16 @@ class VectorFile(NamedTuple):
     model: str  # its fingerprint
 
 
-def passages(segment: Segment, chunks: Ints) -> Iterator[bytes]:
+def passages(segment: SegmentReader, chunks: Ints) -> Iterator[bytes]:
     """What a model reads for each chunk: its document's title and its headings, then its text."""
-    rows = segment.array("row.chunks").searchsorted(chunks, "right") - 1
-    layouts = CompressedStrings(segment.file, "row.layout")
+    rows = np.searchsorted(segment.column(schema.ROW_FIRST_CHUNK), chunks, "right") - 1
+    texts, outlines = segment.strings(schema.CHUNK_TEXT), segment.strings(schema.CHUNK_OUTLINE)
     for row, places in groupby(zip(rows.tolist(), chunks.tolist(), strict=True), lambda place: place[0]):
-        title = msgpack.unpackb(layout, raw=True)[0] if (layout := layouts[row]) else b""
+        title = segment.stored(row).title.encode()
         for _, chunk in places:
-            start, stop = segment.texts.offsets.pair(chunk)
-            passage = segment.texts.between(start, min(stop, start + MAX_PASSAGE))
-            for caption in (segment.headings[chunk], title):
+            start, stop = texts.offsets[chunk : chunk + 2]
+            passage = texts.between(start, min(stop, start + MAX_PASSAGE))
+            for caption in (outlines[chunk].partition(b"\0")[0], title):
                 if not passage.startswith(caption):
                     passage = caption[:_MAX_CAPTION] + b"\n" + passage
             yield passage
@@ -74,8 +73,9 @@ def read(directory: Directory, name: str) -> Vectors | None:
     """None if the file is gone or damaged."""
     try:
         file = columns.ColumnFile(directory.map(name), "vectors", name)
-        chunks, keys = file.array("chunks").astype(np.uint16), file.array("keys")
-        return Vectors(chunks, keys.reshape(chunks.shape), file.array("values").view(np.int8).reshape(len(chunks), -1))
+        chunks, keys = np.asarray(file.array("chunks", "H")), np.asarray(file.array("keys", "Q"))
+        values = np.frombuffer(file.array("values"), np.int8).reshape(len(chunks), -1)
+        return Vectors(chunks, keys.reshape(chunks.shape), values)
     except OSError:
         return None
     except (TfidfError, ValueError):
@@ -83,7 +83,7 @@ def read(directory: Directory, name: str) -> Vectors | None:
         return None
 
 
-def save(directory: Directory, segment: Segment, model: str, vectors: Vectors) -> None:
+def save(directory: Directory, segment: SegmentReader, model: str, vectors: Vectors) -> None:
     """Add vectors. Files no larger than the new one are folded into it, so there are few. Raises OSError."""
     names = [file.name for file in vector_files(directory.names()) if file[1:] == (segment.name, model)]
     stored = {name: old for name in names if (old := read(directory, name))}
@@ -92,13 +92,13 @@ def save(directory: Directory, segment: Segment, model: str, vectors: Vectors) -
         if old.values.shape[1] != vectors.values.shape[1]:
             replaced.append(name)
         elif len(old.chunks) <= 2 * len(vectors.chunks):
-            kept = ~is_among(old.chunks, vectors.chunks)
+            kept = ~np.isin(old.chunks, vectors.chunks)
             vectors = Vectors.joined([Vectors(*(column[kept] for column in old)), vectors])
             replaced.append(name)
     name, pending = f"{segment.name.removesuffix('.segment')}-{model}-{new_name('vectors')}", new_name("tmp")
-    content: dict[str, Ints | bytes] = {
+    content = {
         "chunks": vectors.chunks.astype(np.uint16),
-        "keys": vectors.keys,
+        "keys": memoryview(vectors.keys.tobytes()).cast("Q"),
         "values": vectors.values.tobytes(),
     }
     try:
@@ -113,7 +113,7 @@ def save(directory: Directory, segment: Segment, model: str, vectors: Vectors) -
         discard(directory, name)
 
 
-def follow_commit(directory: Directory, segments: list[Segment], earlier: Collection[str]) -> None:
+def follow_commit(directory: Directory, segments: list[SegmentReader], earlier: Collection[str]) -> None:
     """Give the segments that are not among the `earlier` files the vectors of any text that had one.
 
     Then delete the vectors of segments that are gone, and with them those of deleted text.
@@ -138,11 +138,11 @@ def follow_commit(directory: Directory, segments: list[Segment], earlier: Collec
 
 def _with_keys(stored: list[Vectors], keys: Ints) -> Vectors:
     """The stored vector for each of the keys that has one, numbered by its place among them."""
-    wanted = [is_among(old.keys, keys) for old in stored]
+    wanted = [np.isin(old.keys, keys) for old in stored]
     found = Vectors.joined(
         [Vectors(*(column[rows] for column in old)) for old, rows in zip(stored, wanted, strict=True)]
     )
-    chunks = is_among(keys, found.keys).nonzero()[0]
+    chunks = np.isin(keys, found.keys).nonzero()[0]
     order = found.keys.argsort()
     return Vectors(chunks, keys[chunks], found.values[order[found.keys[order].searchsorted(keys[chunks])]])
 

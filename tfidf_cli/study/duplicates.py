@@ -7,18 +7,23 @@ so two near-duplicates share a term of their prefixes, and few documents share s
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from numbers import Real
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tfidf_cli.arrays import Floats, Ints, distinct, joined, offsets_of, ranges, run_offsets
 from tfidf_cli.errors import InputError
-from tfidf_cli.ranking.ordering import rounded
-from tfidf_cli.ranking.statistics import Statistics
-from tfidf_cli.scoring.smart import Weighting
-from tfidf_cli.search.searcher import Searcher
+from tfidf_cli.scoring.letters import Weighting
+from tfidf_cli.search.collector import rounded
+from tfidf_cli.store.snapshot import Snapshot
+from tfidf_cli.study.cursor import rows as sparse_rows
 from tfidf_cli.study.similar import Place, place_of
-from tfidf_cli.study.vectors import Units, UnitVectors, batches, cosine_model, id_ranks
+from tfidf_cli.study.vectors import both_sides, unit_vectors, weightings
+
+Ints = NDArray[Any]
+Floats = NDArray[np.float64]
 
 DEFAULT_THRESHOLD = 0.9
 MAX_STEPS = 500_000_000  # products of two weights, in each of the two stages
@@ -43,21 +48,18 @@ class Duplicates(list[Pair]):
     documents = 0  # that are in one of those
 
 
-def near_duplicates(searcher: Searcher, threshold: float, scheme: str | None, limit: int | None) -> Duplicates:
-    if not 0 < threshold <= 1:
-        raise InputError(f"{threshold} is not a threshold for a cosine.", "Give a number above 0 and up to 1.")
-    snapshot, (_, model) = searcher.snapshot, cosine_model(scheme)
-    left, right, cosines = _pairs(_Rows(searcher.statistics, model.document), threshold - _ROUNDING)
-
-    place = id_ranks(snapshot)
-    left, right = np.where(place[left] < place[right], (left, right), (right, left))
-    cosines = rounded(np.minimum(cosines, 1.0))
-    order = np.lexsort((place[right], place[left], -cosines))[:limit]
-    involved = distinct(np.append(left, right)).tolist()
-    places = {document: place_of(snapshot, int(snapshot.row_chunks[document])) for document in involved}
-    sides = (map(places.__getitem__, side[order].tolist()) for side in (left, right))
-    found = Duplicates(map(Pair, cosines[order].tolist(), *sides))
-    found.total, found.documents = len(left), len(involved)
+def near_duplicates(snapshot: Snapshot, threshold: float, scheme: str | None, limit: int) -> Duplicates:
+    if not (isinstance(threshold, Real) and 0 < threshold <= 1):
+        raise InputError(f"{threshold!r} is not a threshold for a cosine.", "Give a number above 0 and up to 1.")
+    left, right, cosines = _pairs(_Rows(snapshot, weightings(both_sides(scheme))[0]), threshold - _ROUNDING)
+    firsts = snapshot.numbering.first_chunks
+    places = {document: place_of(snapshot, firsts[document]) for document in {*left.tolist(), *right.tolist()}}
+    pairs = [
+        Pair(rounded(min(cosine, 1.0)), *sorted((places[one], places[other]), key=attrgetter("id")))
+        for cosine, one, other in zip(cosines.tolist(), left.tolist(), right.tolist(), strict=True)
+    ]
+    found = Duplicates(sorted(pairs, key=lambda pair: (-pair.score, pair.first.id, pair.second.id))[:limit])
+    found.total, found.documents = len(pairs), len(places)
     return found
 
 
@@ -67,19 +69,15 @@ class _Rows:
     A term of one document is in no dot product, and is left out, which tightens the bounds.
     """
 
-    def __init__(self, statistics: Statistics, weighting: Weighting) -> None:
-        units = Units(statistics, whole_documents=True)
-        units.hold()
-        self.sizes = np.zeros(units.slots, np.intp)
-        for block in units.blocks():
-            np.add.at(self.sizes, block.units[(block.doc_freqs > 1).repeat(block.doc_freqs)], 1)
-        self.offsets = offsets_of(self.sizes)
-        self.terms, self.weights = np.empty(self.offsets[-1], np.int32), np.empty(self.offsets[-1])
-        self._fill(UnitVectors(units, weighting))
+    def __init__(self, snapshot: Snapshot, weighting: Weighting) -> None:
+        arrays = sparse_rows(snapshot, True, unit_vectors(snapshot, True, weighting), 2)
+        self.offsets, self.terms, self.weights, _, doc_freqs = map(np.asarray, arrays)
+        self.sizes, self._spread = np.diff(self.offsets), np.zeros(len(doc_freqs))
+        rarity = doc_freqs.argsort(kind="stable").argsort()
         for documents, own in self._batches():
-            order = (documents << 32 | self.terms[own]).argsort()
-            self.terms[own], self.weights[own] = self.terms[own].take(order), self.weights[own].take(order)
-        self._spread = np.zeros(len(statistics.vocabulary[0]))
+            terms = rarity.take(self.terms[own])
+            order = (documents << 32 | terms).argsort()
+            self.terms[own], self.weights[own] = terms.take(order), self.weights[own].take(order)
 
     def prefixes(self, threshold: float) -> tuple[Ints, Floats, Floats]:
         """Each entry of a prefix: its document and term packed, its weight, and at least the length of what follows."""
@@ -92,15 +90,15 @@ class _Rows:
             places.append(documents[kept] << 32 | self.terms[own][kept])
             weights.append(self.weights[own][kept])
             rests.append(np.sqrt(totals[kept] - before[kept + 1]))
-        return joined(places), joined(weights, np.float64), joined(rests, np.float64)
+        return _joined(places), _joined(weights, np.float64), _joined(rests, np.float64)
 
     def cosines(self, left: Ints, right: Ints) -> Floats:
         """`right` ascends. Each of its documents is spread over the vocabulary once, for all its partners."""
         cosines = np.zeros(len(right))
-        for first, last in batches(self.sizes[left], _BATCH):
-            positions, offsets = ranges(self.offsets[left[first:last]], self.sizes[left[first:last]])
+        for first, last in _batches(self.sizes[left], _BATCH):
+            positions, offsets = _ranges(self.offsets[left[first:last]], self.sizes[left[first:last]])
             terms, products = self.terms.take(positions), self.weights.take(positions)
-            runs = run_offsets(right[first:last])
+            runs = _run_offsets(right[first:last])
             ends = pairwise(offsets[runs].tolist())
             for document, (start, stop) in zip(right[first + runs[:-1]].tolist(), ends, strict=True):
                 own = slice(*self.offsets[document : document + 2].tolist())
@@ -110,25 +108,9 @@ class _Rows:
             cosines[first:last] = np.add.reduceat(products, offsets[:-1])
         return cosines
 
-    def _fill(self, vectors: UnitVectors) -> None:
-        keys, doc_freqs = vectors.units.statistics.vocabulary
-        rarity = np.empty(len(keys), np.int32)
-        rarity[doc_freqs.argsort(kind="stable")] = np.arange(len(keys))
-        free = self.offsets[:-1].copy()
-        for block in vectors.units.blocks():
-            kept = (block.doc_freqs > 1).repeat(block.doc_freqs).nonzero()[0]
-            by_document = np.sort(block.units.take(kept) << 32 | kept)
-            runs = run_offsets(by_document >> 32)
-            documents, sizes, order = by_document.take(runs[:-1]) >> 32, np.diff(runs), by_document & _LOW
-            positions, _ = ranges(free.take(documents), sizes)
-            free[documents] += sizes
-            first = keys.searchsorted(block.keys[0])
-            self.terms[positions] = rarity[first : first + len(block.keys)].repeat(block.doc_freqs).take(order)
-            self.weights[positions] = vectors.weights(block).take(order)
-
     def _batches(self) -> Iterator[tuple[Ints, slice]]:
         """The entries of some whole documents at a time, and each one's document."""
-        for first, last in batches(self.sizes, _SORTED_AT_ONCE):
+        for first, last in _batches(self.sizes, _SORTED_AT_ONCE):
             yield np.arange(first, last).repeat(self.sizes[first:last]), slice(self.offsets[first], self.offsets[last])
 
 
@@ -140,7 +122,7 @@ def _pairs(rows: _Rows, threshold: float) -> tuple[Ints, Ints, Floats]:
 
     # In the prefixes' posting lists, each entry meets those that come before it.
     by_term = terms.argsort(kind="stable")
-    runs = run_offsets(terms[by_term])
+    runs = _run_offsets(terms[by_term])
     earliest, meetings = np.empty((2, len(prefix)), np.intp)
     earliest[by_term] = runs[:-1].repeat(np.diff(runs))
     meetings[by_term] = np.arange(len(prefix))
@@ -149,12 +131,12 @@ def _pairs(rows: _Rows, threshold: float) -> tuple[Ints, Ints, Floats]:
 
     prefix_offsets = documents.searchsorted(np.arange(len(rows.sizes) + 1))
     lefts, rights, scores, steps, pairs = [], [], [], 0, 0
-    for first, last in batches(np.diff(offsets_of(meetings)[prefix_offsets]), _BATCH):
+    for first, last in _batches(np.diff(_offsets_of(meetings)[prefix_offsets]), _BATCH):
         own = slice(prefix_offsets[first], prefix_offsets[last])
-        met = by_term[ranges(earliest[own], meetings[own])[0]]
+        met = by_term[_ranges(earliest[own], meetings[own])[0]]
         packed = documents[own].repeat(meetings[own]) << 32 | documents[met]
         order = packed.argsort()
-        starts = run_offsets(packed[order])[:-1]
+        starts = _run_offsets(packed[order])[:-1]
         partial = np.add.reduceat((weights[own].repeat(meetings[own]) * weights[met])[order], starts)
         right, left = packed[order[starts]] >> 32, packed[order[starts]] & _LOW
 
@@ -170,7 +152,33 @@ def _pairs(rows: _Rows, threshold: float) -> tuple[Ints, Ints, Floats]:
         lefts.append(left[near])
         rights.append(right[near])
         scores.append(cosines[near])
-    return joined(lefts), joined(rights), joined(scores, np.float64)
+    return _joined(lefts), _joined(rights), _joined(scores, np.float64)
+
+
+def _joined(arrays: list[Ints], dtype: type = np.intp) -> Ints:
+    return np.concatenate(arrays) if arrays else np.zeros(0, dtype)
+
+
+def _offsets_of(sizes: Ints) -> Ints:
+    return np.append(0, sizes.cumsum())
+
+
+def _run_offsets(values: Ints) -> Ints:
+    """Return where each run of equal values starts, followed by their number. None of them is negative."""
+    return np.diff(values, prepend=-1, append=-2).nonzero()[0]
+
+
+def _batches(sizes: Ints, budget: int) -> Iterator[tuple[int, int]]:
+    """Return consecutive ranges of `sizes` that each add up to about `budget`, or to one size that is larger."""
+    offsets = _offsets_of(sizes)
+    cuts = offsets.searchsorted(np.arange(0, offsets[-1], budget), "right") - 1
+    return pairwise(sorted({0, len(sizes), *cuts.tolist()}))
+
+
+def _ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """Return `size` numbers from `start` on for each pair, joined, and the offsets of those runs in the result."""
+    offsets = _offsets_of(sizes)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes), offsets
 
 
 def _refuse_past(amount: int, most: int) -> None:

@@ -1,17 +1,18 @@
 """The documents nearest to one, by exact cosine, and the terms that make them so."""
 
+from heapq import nlargest
+from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
-from tfidf_cli.arrays import Floats, Ints, joined
-from tfidf_cli.errors import InputError
-from tfidf_cli.ranking.ordering import best, rounded
-from tfidf_cli.search.documents import Target, chunk_at, token_counts
+from tfidf_cli.buffers import Floats
+from tfidf_cli.search.collector import Ranked, in_order, rounded
+from tfidf_cli.search.documents import Target
 from tfidf_cli.search.searcher import Searcher
 from tfidf_cli.store.home import relative_path
 from tfidf_cli.store.snapshot import Snapshot
-from tfidf_cli.study.vectors import Units, UnitVectors, cosine_model
+from tfidf_cli.study.cursor import TermCursor, Top, dot_products
+from tfidf_cli.study.vectors import both_sides, unit_vectors, weightings
+from tfidf_cli.study.words import chunks_of, keys_in, spellings_in
 
 _LISTED_TERMS = 10
 
@@ -23,7 +24,7 @@ class SharedTerm(NamedTuple):
 
 class Place(NamedTuple):
     id: str
-    path: str | None  # from the current folder; for a record, that of its JSON Lines file
+    path: str | None  # from the current folder; for a record or a member, that of the file that holds it
     line: int  # where the chunk or record starts; 1 for a whole file
     is_file: bool
 
@@ -41,81 +42,45 @@ class Neighbour(NamedTuple):
     shared: int  # how many terms add anything
 
 
-class _Products(NamedTuple):
-    """For some terms, the given unit's weight times that of each unit that has the term."""
-
-    keys: Ints
-    ends: Ints  # of each term's entries
-    units: Ints
-    values: Floats
-
-
 def place_of(snapshot: Snapshot, chunk: int) -> Place:
-    name, path, is_file, line = snapshot.document(snapshot.row_of(chunk))
-    return Place(name, path and relative_path(path), line or snapshot.value("chunk.line", chunk), is_file)
+    name, path, is_file, line, member = snapshot.document(snapshot.numbering.document_of(chunk))
+    return Place(name, path and relative_path(path), line or snapshot.first_line(chunk), is_file and not member)
 
 
 def similar(searcher: Searcher, target: Target, scheme: str | None, limit: int) -> list[Neighbour]:
     """A whole document is compared with whole documents, and one chunk with the chunks of the others."""
-    if limit < 1:
-        raise InputError("The limit must be at least 1.", "Give a larger number.")
-    snapshot, (_, model) = searcher.snapshot, cosine_model(scheme)
-    units = Units(searcher.statistics, whole_documents=target.first_line is None)
-    own_chunks = snapshot.chunks_of(target.document).tolist()
-    if target.first_line is not None:
-        own_chunks = [chunk_at(snapshot, target.document, target.first_line)]
-    written = token_counts(snapshot, searcher.analyzer, own_chunks)
-    words = {token.key: token.word for token, _ in reversed(written.most_common())}
-    if not words:
+    snapshot, by_document = searcher.snapshot, target.first_line is None
+    theirs, ours = weightings(both_sides(scheme))
+    others = unit_vectors(snapshot, by_document, theirs)
+    own = others if ours.letters == theirs.letters else unit_vectors(snapshot, by_document, ours)
+    chunks = chunks_of(snapshot, target)
+    unit, keys = target.document if by_document else chunks[0], keys_in(searcher, chunks)
+
+    cosines = dot_products(TermCursor(snapshot, by_document, keys), unit, own, others, {})
+    for each in [unit] if by_document else snapshot.chunks_of(target.document):
+        cosines[each] = 0.0
+    if not (ranked := _nearest(snapshot, cosines, by_document, limit)):
         return []
-
-    blocks = _products(
-        UnitVectors(units, model.query),
-        UnitVectors(units, model.document),
-        int(units.of_chunk[own_chunks[0]]),
-        np.sort(np.fromiter(words, np.uint64)),
-    )
-    sums = np.zeros(units.slots)
-    for block in blocks:
-        np.add.at(sums, block.units, block.values)
-    found = sums.nonzero()[0]
-    cosines = np.minimum(sums[found], 1.0)
-    chunks = snapshot.row_chunks[found] if units.whole_documents else found
-    elsewhere = snapshot.chunk_documents[chunks] != target.document
-    ranked = best(snapshot, chunks[elsewhere], cosines[elsewhere], limit, 1) if elsewhere.any() else []
-
-    keys, others, products = _listed(blocks, units.of_chunk[[chunk for _, chunk in ranked]], units.slots)
-    neighbours = []
-    for rank, (score, chunk) in enumerate(ranked, 1):
-        start, stop = others.searchsorted(units.of_chunk[chunk] + np.arange(2)).tolist()
-        terms = [SharedTerm(words[keys.item(at)], products.item(at)) for at in range(start, stop)[:_LISTED_TERMS]]
-        neighbours.append(Neighbour(rank, *place_of(snapshot, chunk), score, terms, stop - start))
+    shared = {
+        snapshot.numbering.document_of(chunk) if by_document else chunk: Top(_LISTED_TERMS) for _, chunk in ranked
+    }
+    dot_products(TermCursor(snapshot, by_document, keys), unit, own, others, shared)
+    listed = {key for top in shared.values() for _, key, _ in top.best()}
+    words, neighbours = spellings_in(searcher, listed, target.document, chunks), []
+    for rank, ((score, chunk), top) in enumerate(zip(ranked, shared.values(), strict=True), 1):
+        terms = [SharedTerm(words[key].word, product) for product, key, _ in top.best()]
+        neighbours.append(Neighbour(rank, *place_of(snapshot, chunk), score, terms, top.offered))
     return neighbours
 
 
-def _products(given: UnitVectors, compared: UnitVectors, unit: int, keys: Ints) -> list[_Products]:
-    """Every term of every dot product with `unit`."""
-    found = []
-    for block in compared.units.blocks(keys):
-        weights, ends = compared.weights(block), block.doc_freqs.cumsum()
-        own_weights = weights if given.weighting == compared.weighting else given.weights(block)
-        at = (block.units == unit).nonzero()[0]
-        weights *= np.bincount(ends.searchsorted(at, "right"), own_weights[at], len(ends)).repeat(block.doc_freqs)
-        found.append(_Products(block.keys, ends, block.units.astype(np.int32), weights))
-    return found
-
-
-def _listed(blocks: list[_Products], wanted: Ints, slots: int) -> tuple[Ints, Ints, Floats]:
-    """The key, unit and value of each of these units' products that is above 0: by unit, and then the largest first."""
-    is_wanted = np.zeros(slots, bool)
-    is_wanted[wanted] = True
-    each_keys, each_units, each_values = [], [], []
-    for block in blocks:
-        at = is_wanted.take(block.units).nonzero()[0]
-        at = at[block.values[at] > 0]
-        each_keys.append(block.keys[block.ends.searchsorted(at, "right")])
-        each_units.append(block.units[at])
-        each_values.append(block.values[at])
-    units, values = joined(each_units), joined(each_values, np.float64)
-    order = np.lexsort((-rounded(values), units))
-    return joined(each_keys, np.uint64)[order], units[order], values[order]
+def _nearest(snapshot: Snapshot, cosines: Floats, by_document: bool, limit: int) -> Ranked:
+    """Many of the nearest chunks may belong to one document, so ever more are tried."""
+    firsts, depth = snapshot.numbering.first_chunks, limit
+    while True:
+        least = max(min(nlargest(depth, cosines), default=0.0) * (1 - 1e-9), 1e-300)
+        units = compress(range(len(cosines)), map(least.__le__, cosines))
+        scored = [(rounded(min(cosines[unit], 1.0)), firsts[unit] if by_document else unit) for unit in units]
+        ranked = in_order(snapshot, scored, limit, 1)
+        if len(ranked) == limit or len(scored) < depth:
+            return ranked
+        depth *= 16

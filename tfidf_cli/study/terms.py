@@ -1,24 +1,20 @@
 """Terms with their df and idf: those of a text, and the corpus's commonest and most distinctive."""
 
 from collections import Counter
+from itertools import islice, pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from tfidf_cli.analysis.analyzer import Analyzer, Token
-from tfidf_cli.arrays import Floats, Ints, joined
-from tfidf_cli.errors import InputError
-from tfidf_cli.ranking.ordering import rounded
-from tfidf_cli.scoring import bm25
-from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.scoring.smart import Smart, Weighting
-from tfidf_cli.search.documents import token_counts
+from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.analysis.tokenizer import key_of
+from tfidf_cli.query.parser import as_source
+from tfidf_cli.scoring import bm25, smart
+from tfidf_cli.scoring.letters import Weighting
 from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.sources.text import clean_text
-from tfidf_cli.store.directory import damaged
-from tfidf_cli.study.vectors import DEFAULT_LETTERS, Units, UnitVectors, both_sides
-
-_SAMPLED_CHUNKS = 5
+from tfidf_cli.segment.schema import ROW_KEY
+from tfidf_cli.store.snapshot import Snapshot
+from tfidf_cli.study.cursor import Census, TermCursor, Top
+from tfidf_cli.study.vectors import DEFAULT_LETTERS, both_sides, unit_vectors, weightings
+from tfidf_cli.study.words import SAMPLED_CHUNKS, spellings
 
 
 class Term(NamedTuple):
@@ -37,71 +33,63 @@ class Terms(NamedTuple):
 
 
 def terms(searcher: Searcher, text: str | None, scheme: str | None, limit: int) -> Terms:
-    if limit < 1:
-        raise InputError("The limit must be at least 1.", "Give a larger number.")
-    statistics = searcher.statistics
-    weighting = _idf_weighting(scheme or DEFAULT_LETTERS)
-
-    def described(token: Token, count: int) -> Term:
-        df = statistics.doc_freq(token.key) if token.term else 0
-        idf = float(weighting.df_factor(statistics.chunk_count, np.float64(df))) if df else None
-        return Term(token.word, token.term or None, count, df, idf)
-
-    def top(values: Ints | Floats) -> list[Term]:
-        high = (values >= (np.sort(values)[-limit] if limit < len(values) else -np.inf)).nonzero()[0]
-        keys = statistics.vocabulary[0][high[(-values[high]).argsort(kind="stable")[:limit]]].tolist()
-        totals = [int(searcher.snapshot.postings(key).arrays()[1].sum()) for key in keys]
-        return [described(_usual_token(searcher, key), total) for key, total in zip(keys, totals, strict=True)]
-
-    formula = weighting.df_letter.formula
+    snapshot, weighting = searcher.snapshot, _idf_weighting(scheme)
+    chunk_count, formula = snapshot.numbering.chunk_count, weighting.df_formula
     if formula != bm25.IDF_FORMULA:
         formula = formula.replace("log", "ln" if weighting.log == "e" else f"log{weighting.log}")
-    if text is None:
-        return Terms(statistics.chunk_count, formula, top(statistics.vocabulary[1]), top(_distinctiveness(searcher)))
-    counts = Counter(_tokens_and_stop_words(searcher.analyzer, text))
-    return Terms(statistics.chunk_count, formula, [described(*item) for item in counts.items()], [])
+
+    def described(word: str, term: str, tf: int) -> Term:
+        df = snapshot.doc_freq(key_of(term.encode())) if term else 0
+        return Term(word, term or None, tf, df, weighting.df_factor(chunk_count, df) if df else None)
+
+    if text is not None:
+        counts = Counter(_words(searcher.analyzer, text))
+        return Terms(chunk_count, formula, [described(*word, tf) for word, tf in counts.items()], [])
+    lists = _top_keys(snapshot, limit)
+    keys = {*lists[0], *lists[1]}
+    words = spellings(searcher, keys, _sample(snapshot, keys))
+    found = [[described(*words[key], snapshot.postings(key).occurrences) for key in each] for each in lists]
+    return Terms(chunk_count, formula, *found)
 
 
-def _idf_weighting(scheme: str) -> Weighting:
-    model = parse_scheme(both_sides(scheme)).model
-    if not isinstance(model, Smart):
+def _idf_weighting(scheme: str | None) -> Weighting:
+    if (parsed := both_sides(scheme)).model is not smart.Model:
         return Weighting("ntn", idf="bm25")
-    return model.document if model.query.letters[1] == "n" else model.query
+    document, query = weightings(parsed._replace(feedback={}))
+    return document if query.letters[1] == "n" else query
 
 
-def _tokens_and_stop_words(analyzer: Analyzer, text: str) -> list[Token]:
-    spans = Analyzer(analyzer.language).spans(clean_text(text))
-    indexed = set(analyzer.tokens(clean_text(text).decode()))
-    return [token if token in indexed else token._replace(term="") for span in spans for token in span.tokens]
+def _words(analyzer: Analyzer, text: str) -> list[tuple[str, str]]:
+    """Return each word with each of its terms, and a stop word with an empty one."""
+    words = [token[0] for token in Analyzer(analyzer.language).tokens(as_source(text)) if token[0].term]
+    return [
+        (word.written, term)
+        for word in words
+        for term in ([""] if word.form in analyzer.stopwords else filter(None, (word.term, word.second_term)))
+    ]
 
 
-def _distinctiveness(searcher: Searcher) -> Floats:
-    """Each term's ltc weights summed over the documents, times its residual idf (Church and Gale, 1995).
-
-    That is the log of how many documents would hold it if it fell at random, over how many do. It is near 0 for
-    function words, and the sum is small for what is in just a few documents.
-    """
-    units = Units(searcher.statistics, whole_documents=True)
-    units.hold()
-    vectors, scores = UnitVectors(units, Weighting(DEFAULT_LETTERS)), []
-    for block in units.blocks():
-        starts = block.doc_freqs.cumsum() - block.doc_freqs
-        by_chance = -units.count * np.expm1(-np.add.reduceat(block.counts, starts, dtype=np.int64) / units.count)
-        scores.append(np.add.reduceat(vectors.weights(block), starts) * np.log(by_chance / block.doc_freqs))
-    return rounded(joined(scores, np.float64))
+def _top_keys(snapshot: Snapshot, limit: int) -> list[list[int]]:
+    """Return the commonest terms and the most distinctive. Only those with a high enough bound are weighed."""
+    count = snapshot.numbering.document_count
+    census, top = Census(snapshot, limit), Top(limit)
+    weigher = unit_vectors(snapshot, True, Weighting(DEFAULT_LETTERS), census)
+    for high, low in pairwise([float("inf"), *[count / 8**power for power in range(1, 8)], 0, -1]):
+        if (low := max(low, top.threshold)) >= high:
+            break
+        census.distinctiveness(TermCursor(snapshot, True, census.keys_between(low, high)), weigher, top)
+    return [[key for _, key, _ in each.best()] for each in (census.commonest, top)]
 
 
-def _usual_token(searcher: Searcher, key: int) -> Token:
-    """The index keeps only a term's key, so its spelling is read from a few of the chunks that have it."""
-    snapshot = searcher.snapshot
-    chunks, _ = snapshot.postings(key).arrays()
-    # By the hash of the document's name, so that the sample is spread out and doesn't depend on the segments.
-    order = np.lexsort(
-        (snapshot.column("chunk.line")[chunks], snapshot.column("row.key")[snapshot.chunk_documents[chunks]])
-    )
-    sample = chunks[order[:: len(chunks) // _SAMPLED_CHUNKS + 1]].tolist()
-    written = token_counts(snapshot, searcher.analyzer, sample)
-    if not (forms := [token for token in written if token.key == key]):
-        folder = snapshot.members[0].home.path
-        raise damaged(snapshot.locate(sample[0])[0].file.path if sample else folder, "lists a term that its text lacks")
-    return min(forms, key=lambda token: (-written[token], token.word))
+def _sample(snapshot: Snapshot, keys: set[int]) -> list[int]:
+    """Return a few chunks with each term. They go by the hash of their documents' names, and not by the segments."""
+    numbering, sample = snapshot.numbering, list[int]()
+    documents = sorted(range(numbering.row_slots), key=snapshot.column(ROW_KEY).__getitem__)
+    for key in keys:
+        postings, holders, chosen = snapshot.postings(key), bytearray(len(documents)), bytearray(len(documents))
+        postings.mark_documents(holders)
+        for document in islice(filter(holders.__getitem__, documents), SAMPLED_CHUNKS):
+            chosen[document] = 1
+        chunks = sorted(postings.chunks_in(bytes(chosen)), key=snapshot.first_line)
+        sample += {numbering.document_of(chunk): chunk for chunk in reversed(chunks)}.values()
+    return sample

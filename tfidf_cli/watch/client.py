@@ -51,8 +51,8 @@ def hand_over(arguments: list[str]) -> int | None:
     """Print a watcher's answer and return its exit status. None means that the command must run by itself."""
     if os.name != "posix" or not arguments or arguments[0] not in _COMMANDS or not (sys.stdout and sys.stderr):
         return None
-    # Either would hold up other clients, and a file of queries may be a descriptor that only this process has.
-    if any(argument.startswith(("--queries", "--scheduler")) for argument in arguments):
+    # A file of queries may be a descriptor that only this process has, and an editor needs this terminal.
+    if any(argument.startswith(("--queries", "--scheduler", "--open")) for argument in arguments):
         return None
     try:
         address = _address(arguments)

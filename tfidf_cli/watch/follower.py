@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple, Self
 
-from tfidf_cli.api.index import Index
-from tfidf_cli.indexing.fingerprints import IDENTITY, stat_of
-from tfidf_cli.indexing.report import Report
+from tfidf_cli.index import Index
 from tfidf_cli.store.catalog import SourceCatalog
 from tfidf_cli.store.generation import Generation
 from tfidf_cli.store.manifest import Source
+from tfidf_cli.sync.fingerprints import IDENTITY, stat_of
+from tfidf_cli.sync.report import Report
 from tfidf_cli.watch.events import HAS_EVENTS, Events, EventsLost
 
 # A write raises no event if it goes through an open memory map, or through a hard link elsewhere. So a small index is

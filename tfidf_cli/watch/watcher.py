@@ -6,16 +6,26 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
-from tfidf_cli.api.index import Index
 from tfidf_cli.errors import TfidfError
-from tfidf_cli.indexing import trust
-from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.index import Index
 from tfidf_cli.store.home import find_index
+from tfidf_cli.sync import trust
+from tfidf_cli.sync.report import Observer, Report
 from tfidf_cli.watch.follower import Follower
 from tfidf_cli.watch.impersonation import Declined, Request, run_as_client
 from tfidf_cli.watch.server import Server
 
 _TICK_SECONDS = 0.1
+# These decide which files are ignored, which sources are trusted, and how files are read.
+_INDEXING_VARIABLES = (
+    "HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "TFIDF_OCR_LANGUAGES",
+)
 
 
 class _GiveWay(Exception):
@@ -30,6 +40,7 @@ class Watcher(Observer):
         self.index = index
         self.follower = Follower(index, use_events=use_events)
         self._paths = _absolute(paths) or [index.path]
+        self._environment = _indexing_environment()
         self._server: Server | None = None
         self._embedded: object = None  # the snapshot whose vectors were last completed
         self._is_embedding = False
@@ -47,7 +58,7 @@ class Watcher(Observer):
 
     def prepare(self, paths: list[str], refresh: bool) -> Report:
         """Make `index` what a command would get by opening these paths, or the nearest index. Raises Declined."""
-        if (_absolute(paths) or [find_index() or ""]) != self._paths:
+        if (_absolute(paths) or [find_index() or ""]) != self._paths or _indexing_environment() != self._environment:
             raise Declined
         if not refresh and not self.follower.is_as_committed:
             raise Declined
@@ -102,6 +113,10 @@ class Watcher(Observer):
             for shard in self.index.shards
             for source in shard.generation.manifest.sources
         )
+
+
+def _indexing_environment() -> list[str | None]:
+    return list(map(os.environ.get, _INDEXING_VARIABLES))
 
 
 def _absolute(paths: list[str]) -> list[str]:

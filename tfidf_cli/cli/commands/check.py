@@ -14,7 +14,7 @@ from tfidf_cli.render.terminal import print_lines
 from tfidf_cli.render.text import counted, note, print_json
 
 if TYPE_CHECKING:
-    from tfidf_cli.indexing.check import Checked
+    from tfidf_cli.store.check import Checked
 
 
 @click.command()
@@ -51,8 +51,8 @@ def command(repair: bool, index_paths: tuple[str, ...], as_json: bool) -> int:
 
 
 def _checked(path: str, repair: bool, found: bool) -> "Checked":
-    from tfidf_cli.api.index import Index
-    from tfidf_cli.indexing.check import Checked
+    from tfidf_cli.index import Index
+    from tfidf_cli.store.check import Checked
 
     try:
         with Reporter() as reporter:

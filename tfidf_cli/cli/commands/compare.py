@@ -6,17 +6,17 @@ import click
 
 from tfidf_cli.cli.main import DONE, NO_MATCH
 from tfidf_cli.cli.opening import Opener, ranks_index
-from tfidf_cli.cli.options import filter_options, json_option, limit_option, query_argument, schemes_option
+from tfidf_cli.cli.options import Sectioned, filter_options, json_option, limit_option, query_argument, schemes_option
 from tfidf_cli.render.compare import comparison_json, comparison_lines
 from tfidf_cli.render.hits import query_notes
 from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import note, print_json
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.searching import Filters
+    from tfidf_cli.query.options import Filters
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @query_argument
 @schemes_option
 @limit_option(10)

@@ -6,6 +6,7 @@ import click
 
 from tfidf_cli.cli.opening import Opener, ranks_index
 from tfidf_cli.cli.options import (
+    Sectioned,
     complete_path,
     doc_argument,
     filter_options,
@@ -25,15 +26,15 @@ from tfidf_cli.render.terminal import output_width, print_lines
 from tfidf_cli.render.text import note, print_json
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.index import Index
-    from tfidf_cli.api.searching import Filters
-    from tfidf_cli.scoring.factor import TermScore
+    from tfidf_cli.index import Index
+    from tfidf_cli.query.options import Filters
+    from tfidf_cli.scoring.explanation import TermScore
     from tfidf_cli.search.explain import Explanation
     from tfidf_cli.search.hits import Hit
     from tfidf_cli.search.versus import Versus
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @doc_argument
 @query_argument
 @click.option("--vs", "other", metavar="DOC", shell_complete=complete_path, help="Say why one outranks the other.")
@@ -65,9 +66,11 @@ def command(
       tfidf explain docs/auth.md authentication timeout
       tfidf explain docs/auth.md timeout --vs docs/faq.md
     """
+    if query is None and "match" in filters:
+        query = ""
     if query is None and other is not None:
         raise InputError("--vs compares two documents for a query.", "Add one: tfidf explain DOC QUERY --vs OTHER")
-    if query is None and (per_document > 1 or any(value for name, value in filters.items() if name != "glob_base")):
+    if query is None and (per_document > 1 or filters):
         raise InputError("Those options belong to a query, and none was given.", "Add one: tfidf explain DOC QUERY")
     filters = filters | {"per_document": per_document}
     index, width = open_index(), output_width()
@@ -75,7 +78,7 @@ def command(
     if query is None:
         profile = index.explain(doc, None, scheme, limit)
         shards = _shards(index, [term.score for term in profile.terms])
-        report, lines = profile_json(profile), profile_lines(profile, width)
+        report, lines = profile_json(profile), profile_lines(profile, name_of(index.find_hit(doc)), width)
     else:
         first = index.explain(doc, query, scheme, **filters)
         shards = _shards(index, first.terms, first.hit)

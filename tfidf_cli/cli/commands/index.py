@@ -7,13 +7,13 @@ import click
 
 from tfidf_cli.cli.opening import connect, index_option, named_indexes, scheduler_option
 from tfidf_cli.cli.options import Count, jobs_option, json_option, settings_options
-from tfidf_cli.cli.progress import Reporter, changes_in, note_missing
+from tfidf_cli.cli.progress import Reporter, changes_in, note_language, note_missing
 from tfidf_cli.errors import IndexExistsError, InputError, NoIndexError
 from tfidf_cli.render.text import counted, note, print_json
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.index import Index
-    from tfidf_cli.indexing.report import Report
+    from tfidf_cli.index import Index
+    from tfidf_cli.sync.report import Report
 
 _LISTED_BAD_LINES = 5
 
@@ -21,12 +21,17 @@ _LISTED_BAD_LINES = 5
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
 @settings_options
-@click.option("--records/--no-records", default=None, help="Each line of these JSON Lines files is a document.")
+@click.option(
+    "--records/--no-records",
+    default=None,
+    help="Each record in these files is a document: JSON Lines, CSV, TSV or TREC.",
+)
 @click.option("-g", "--glob", "globs", metavar="PATTERN", multiple=True, help="Only these paths; ! excludes.")
 @click.option("--clear-globs", is_flag=True, help="Forget the globs that were given before.")
 @click.option("--hidden/--no-hidden", default=None, help="Include hidden files.")
 @click.option("--no-ignore/--ignore", default=None, help="Disregard .gitignore and other ignore files.")
 @click.option("--follow/--no-follow", default=None, help="Follow symlinks.")
+@click.option("--ocr/--no-ocr", default=None, help="Read scanned pages and pictures. Needs Tesseract.")
 @click.option("--rebuild", is_flag=True, help="Read every file again.")
 @click.option(
     "--semantic/--no-semantic",
@@ -53,12 +58,12 @@ def command(
     """Add folders or files as sources, and bring the whole index up to date.
 
     Options are remembered. --chunk, --language, --stopwords and --shards belong to the whole index, and changing one
-    indexes it again. --records, --glob, --hidden, --no-ignore and --follow belong to the paths named with them,
+    indexes it again. --records, --glob, --hidden, --no-ignore, --follow and --ocr belong to the paths named with them,
     and to any folder inside those that is named later. --jobs, --rebuild and --scheduler count only this once.
     """
-    from tfidf_cli.api.arguments import make_settings, require_shard_count
-    from tfidf_cli.api.writing import describe_sources
     from tfidf_cli.store.home import FOLDER, Home, find_index
+    from tfidf_cli.sync.settings import make_settings, require_shard_count
+    from tfidf_cli.sync.source_options import source_requests
 
     started = time.monotonic()
     if not paths and source_options != dict.fromkeys(source_options) | {"globs": (), "clear_globs": False}:
@@ -69,7 +74,7 @@ def command(
     place = named[0] if named else find_index() or FOLDER
     # Whatever can be refused is refused before an index is made.
     require_shard_count(shards)
-    describe_sources(Home.at(place), paths, **source_options)
+    source_requests(Home.at(place), paths, **source_options)
     if semantic:
         from tfidf_cli.semantic.locating import obtain
 
@@ -85,11 +90,12 @@ def command(
         elif semantic is False:
             index.drop_vectors()
     _summarize(index, report, time.monotonic() - started, as_json)
+    note_language(report)
 
 
 def _open_or_create(named: list[str], place: str | None, settings: dict[str, Any], how: dict[str, Any]) -> "Index":
     """`place` is where an index may be made if there is none."""
-    from tfidf_cli.api.index import Index
+    from tfidf_cli.index import Index
 
     def existing() -> Index:
         return Index.open(named, **how) if named else Index.find(**how)
@@ -110,7 +116,7 @@ def _open_or_create(named: list[str], place: str | None, settings: dict[str, Any
 def _summarize(index: "Index", report: "Report", seconds: float, as_json: bool) -> None:
     from tfidf_cli.store.home import relative_path
 
-    statistics, place = index.searcher.statistics, relative_path(index.path)
+    statistics, place = index.view.snapshot.numbering, relative_path(index.path)
     documents, chunks, shards = statistics.document_count, statistics.chunk_count, len(index.shards)
     note_missing(report)
     bad_lines = [skip for skip in report.skipped if skip.reason.startswith("line ")]

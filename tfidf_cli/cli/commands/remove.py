@@ -17,14 +17,14 @@ def command(paths: tuple[str, ...], index_paths: tuple[str, ...], as_json: bool)
 
     A source is a path that was given to `tfidf index`; `tfidf status` lists them.
     """
-    from tfidf_cli.api.index import Index
+    from tfidf_cli.index import Index
     from tfidf_cli.store.home import relative_path
 
     named = named_indexes(index_paths)
     with Reporter() as reporter:
         index = Index.open(named, observer=reporter) if named else Index.find(observer=reporter)
         report = index.remove(paths)
-    place, left = relative_path(index.path), index.searcher.statistics.document_count
+    place, left = relative_path(index.path), index.view.snapshot.numbering.document_count
     note_missing(report)
     if as_json:
         print_json({"index": place, "sources": paths, "removed": report.removed, "documents": left})

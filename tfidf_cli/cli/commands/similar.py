@@ -34,11 +34,11 @@ def command(
     DOC is a path or a record id, or PATH:LINE to compare just the chunk at that line.
     """
     from tfidf_cli.study.duplicates import DEFAULT_THRESHOLD
-    from tfidf_cli.study.vectors import cosine_model
+    from tfidf_cli.study.vectors import both_sides
 
     if pairs == (doc is not None):
         raise InputError("Give either a document or --pairs.", "For example: tfidf similar docs/auth.md")
-    scheme, _ = cosine_model(scheme)
+    scheme = both_sides(scheme).name
     if doc is None:
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         duplicates = open_index().near_duplicates(threshold, scheme, limit)

@@ -11,7 +11,7 @@ from tfidf_cli.render.text import note, print_json
 
 
 @click.command()
-@click.option("--skipped", is_flag=True, help="List every skipped file with its reason.")
+@click.option("--skipped", is_flag=True, help="List the files whose text is missing, each with its reason.")
 @json_option
 @reads_index
 def command(skipped: bool, as_json: bool, open_index: Opener) -> None:

@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING
 import click
 
 from tfidf_cli.cli.opening import Opener, ranks_index
-from tfidf_cli.cli.options import filter_options, scheme_option
+from tfidf_cli.cli.options import Sectioned, filter_options, query_argument, scheme_option
 from tfidf_cli.errors import InputError, missing_extra
-from tfidf_cli.indexing.report import Observer, Report
+from tfidf_cli.sync.report import Observer, Report
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.searching import Filters
+    from tfidf_cli.query.options import Filters
 
 
-@click.command()
-@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@click.command(cls=Sectioned)
+@query_argument
 @scheme_option
 @filter_options
 @ranks_index
-def command(words: tuple[str, ...], scheme: str | None, filters: "Filters", open_index: Opener) -> int:
+def command(query: str | None, scheme: str | None, filters: "Filters", open_index: Opener) -> int:
     """Search as you type, with a preview and the score of each hit term by term.
 
-    Tab cycles through schemes, and Enter opens $VISUAL or $EDITOR at the line. Needs the extra `ui`.
+    Enter opens the hit, Ctrl-T cycles through code, docs and tests, and Tab through schemes. Needs the extra `ui`.
     """
     if find_spec("textual") is None:
         raise missing_extra("ui")
@@ -38,6 +38,6 @@ def command(words: tuple[str, ...], scheme: str | None, filters: "Filters", open
 
     with Follower(index) as follower:
         session = Session(index, scheme, filters, follower.tend if open_index.refresh else Report)
-        app = SearchApp(session, " ".join(words))
+        app = SearchApp(session, query or "")
         app.run()
     return 2 if app.return_code else 0

@@ -11,11 +11,11 @@ import click
 from tfidf_cli.cli.main import DONE, INTERRUPTED, run
 from tfidf_cli.cli.opening import Opener, indexes_option, named_indexes
 from tfidf_cli.cli.progress import note_refresh
-from tfidf_cli.indexing.report import Report
 from tfidf_cli.render.text import note
+from tfidf_cli.sync.report import Report
 
 if TYPE_CHECKING:
-    from tfidf_cli.api.index import Index
+    from tfidf_cli.index import Index
 
 
 @click.command()

@@ -1,0 +1,223 @@
+"""With no options, nothing that was excluded or deleted comes back, no answer is wrong, and nobody is locked out."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from disks import contents, everything_in, ids
+
+from tfidf_cli import Index
+from tfidf_cli.errors import UnreadableError
+from tfidf_cli.store.commit import locked
+from tfidf_cli.store.directory import Directory
+from tfidf_cli.sync import reading
+
+FILLER = {f"docs/{number}.txt": f"plain words {number} " * 20 for number in range(12)}
+
+
+def found(project, query="kiwi"):
+    return sorted(project.run("search", query, "-l").stdout.split())
+
+
+def start(*arguments):
+    command = [sys.executable, "-P", "-m", "tfidf_cli", *arguments]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_options_are_kept_until_they_are_taken_back(project):
+    project.write(dict.fromkeys(["a.md", "private.md", "docs/private.md", "docs/.hidden.md"], "kiwi"))
+    project.run("index", ".", "-g", "!private.md", "--hidden")
+    for again in (["."], [".", "--rebuild"], ["docs"], [".", "-g", "*.md"]):
+        project.run("index", *again)
+        assert ids(Index.open(), "kiwi") == ["a.md", "docs/.hidden.md"]
+    project.run("index", "docs", "--no-hidden", "--clear-globs")
+    assert found(project) == ["a.md", "docs/private.md"]
+    assert "none was named" in project.run("index", "--no-hidden", status=2).stderr
+
+
+def test_records_stay_records(project):
+    project.write({"data/a.jsonl": '{"id": "r", "text": "kiwi"}'})
+    index = Index.create()
+    for path, options in ((".", {"records": True}), (".", {}), ("data/a.jsonl", {})):
+        index.add_paths(path, **options)
+        assert ids(index, "kiwi") == ["r"]
+    index.add_paths("data/a.jsonl", records=False)
+    assert ids(index, "kiwi") == ["data/a.jsonl"]
+
+
+@pytest.mark.parametrize(
+    "globs",
+    [
+        ["!a/b/key"],
+        ["!./a/*/key"],
+        ["!**/b/key"],
+        ["!a/**/key"],
+        ["!{a/b,c}/key"],
+        ["!/key"],
+        ["!a/b/c/"],
+        ["a/b/**", "!key"],
+        ["a/**/open"],
+    ],
+    ids=" ".join,
+)
+def test_a_folder_inside_a_source_is_held_to_the_same_globs(project, globs):
+    project.write(dict.fromkeys(["key", "a/key", "a/b/key", "a/b/open", "a/b/c/key", "a/b/b/key"], "kiwi"))
+    index = Index.create()
+    index.add_paths(".", globs=globs)
+    before = ids(index, "kiwi")
+    for folder in ("a/b", "a"):
+        index.add_paths(folder)
+        assert ids(index, "kiwi") == before
+
+
+def test_an_exclusion_reaches_the_sources_inside(project):
+    project.write({"docs/key": "kiwi", "docs/open": "kiwi"})
+    index = Index.create()
+    index.add_paths("docs")
+    index.add_paths(".", globs=["!docs/key"])
+    assert ids(index, "kiwi") == ["docs/open"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symlinks")
+def test_naming_a_cloned_source_does_not_vouch_for_its_options(project, tmp_path, monkeypatch):
+    (tmp_path / "secret").write_text("kiwi")
+    project.write({"a": "kiwi"})
+    Index.create().add_paths(".", follow=True)
+    os.symlink(tmp_path / "secret", "link")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another user"))
+    project.run("index", ".")
+    assert found(project) == ["a"]
+
+
+@pytest.mark.parametrize("how", ["deleted", "ignored", "source deleted", "parent deleted"])
+def test_the_search_that_notices_a_deletion_erases_the_text(project, how):
+    project.write(FILLER | {"top/private/key": "swordfish"})
+    Index.create().add_paths(["docs", "top/private"])
+    if how == "ignored":
+        project.write({"top/private/.ignore": "key"})
+    elif how == "deleted":
+        os.remove("top/private/key")
+    else:
+        shutil.rmtree("top/private" if how == "source deleted" else "top")
+    assert "1 removed" in project.run("search", "swordfish", status=1).stderr
+    assert b"swordfish" not in everything_in(".tfidf")
+
+
+def test_erasing_that_was_put_off_is_done_by_the_next_command(project):
+    index = project.index(FILLER | {"key": "swordfish"})
+    os.remove("key")
+    index.refresh(erase=False)
+    assert b"swordfish" in everything_in(".tfidf")
+    project.run("status")
+    assert b"swordfish" not in everything_in(".tfidf")
+
+
+def test_the_old_text_of_an_edited_file_goes_an_hour_after_the_first_edit(project, monkeypatch):
+    index, now = project.index({name: text * 300 for name, text in FILLER.items()} | {"key": "swordfish"}), time.time()
+    for minutes in (0, 59, 61):
+        monkeypatch.setattr(time, "time", lambda minutes=minutes: now + minutes * 60)
+        if minutes < 60:
+            project.write({"key": f"changed {minutes}"})
+        index.refresh()
+        assert (b"swordfish" in everything_in(".tfidf")) == (minutes < 60)
+
+
+def test_searches_at_the_same_time_all_see_an_edit(project):
+    project.index({"a.txt": "walrus"})
+    project.write({"a.txt": "walrus x"})
+    searches = [start("search", "walrus", "-l") for _ in range(4)]
+    assert [search.communicate()[0] for search in searches] == ["a.txt\n"] * 4
+
+
+def test_an_incomplete_answer_says_so(project):
+    project.index({"a": "kiwi", "b": "plum"})
+    project.write({"b": "pear"})
+    Index.create("first")
+    with locked(Directory(".tfidf")), locked(Directory("first")):
+        searches = [start("search", "--json", *query) for query in (["kiwi"], ["pear"], ["kiwi", "--index=first"])]
+        answers = [json.loads(search.communicate()[0]) for search in searches]
+    assert [search.returncode for search in searches] == [0, 2, 2]
+    assert all(answer["incomplete"] and "Another tfidf" in answer["notes"][0] for answer in answers)
+    assert project.json("search", "pear")["incomplete"] is False
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.html"])
+def test_a_file_that_is_saved_again_while_it_is_read(project, monkeypatch, small_pieces, name):
+    text, read_file = "first words\n" * 100 + "walrus\n", reading.read_file
+
+    def interrupted(*given, **options):
+        project.write({name: text[:700]})
+        yield from read_file(*given, **options)
+        project.write({name: text})
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "read_file", interrupted)
+        index = project.index({name: text})
+    assert "walrus" not in contents(index)[name]
+    assert found(project, "walrus") == [name]
+
+
+@pytest.mark.parametrize(("deaths", "expected"), [(2, ["a"]), (9, [])])
+def test_a_file_whose_parser_died_is_tried_twice_more(project, monkeypatch, deaths, expected):
+    tries, read_file = [], reading.read_file
+
+    def dying(*given, **options):
+        tries.append(given)
+        if len(tries) <= deaths:
+            raise UnreadableError("parser crashed")
+        return read_file(*given, **options)
+
+    monkeypatch.setattr(reading, "read_file", dying)
+    index = project.index({"a": "kiwi"})
+    time.sleep(0.03)  # so that the index can trust the file's times
+    for _ in range(5):
+        index.refresh()
+    assert (ids(index, "kiwi"), len(tries)) == (expected, 3)
+
+
+@pytest.mark.parametrize(("before", "after"), [(2, 3), (2, 1), (1, 2)])
+@pytest.mark.parametrize("step", range(1, 6))
+def test_a_refresh_while_the_shards_are_replaced(project, monkeypatch, no_syncing, before, after, step):
+    index, read, reads = project.index(FILLER, shards=before), Directory.read, []
+    project.write({"docs/0.txt": "plain"})
+
+    def overtaken(directory, name):
+        reads.append(name)
+        if len(reads) == step and (before > 1 or step < 3):  # later, the refresh holds the lock
+            Index.open().add_paths(shards=after)
+        return read(directory, name)
+
+    monkeypatch.setattr(Directory, "read", overtaken)
+    assert index.refresh().not_saved is None
+    assert len(ids(index, "plain")) == len(FILLER)
+
+
+def test_a_name_is_found_however_its_accents_are_composed(project):
+    project.index({"\xe9t\xe9/cafe\u0301.md": "kiwi"})
+    for typed in ("\xe9t\xe9/caf\xe9.md", "e\u0301te\u0301/cafe\u0301.md:1"):
+        assert project.json("explain", typed, "kiwi")["rank"] == 1
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs root")
+def test_what_root_writes_belongs_to_the_owner_of_the_index(project):
+    project.index({"a": "kiwi"})
+    os.remove(".tfidf/lock")
+    for path in (".tfidf", *Path(".tfidf").iterdir()):
+        os.chown(path, 4321, 4321)
+    project.write({"b": "kiwi"})
+    for command in (["search", "kiwi", "-s", "ltc.ltc"], ["index", "--shards", "2"]):
+        project.run(*command)
+        assert {path.stat().st_uid for path in Path(".tfidf").rglob("*")} == {4321}
+
+
+def test_removing_a_source_in_one_copy_of_a_project_leaves_it_to_the_other(project, tmp_path):
+    project.write({"../notes/a": "kiwi"})
+    project.run("index", "../notes")
+    shutil.copytree(project.path, tmp_path / "copy")
+    project.run("remove", "../notes", cwd=tmp_path / "copy")
+    assert found(project) == ["../notes/a"]

@@ -1,1 +1,0 @@
-"""Changing an index: what differs on disk, building and merging segments, and repair."""

@@ -1,1 +1,0 @@
-"""The default scheme, whose formulas are in `scoring.blend`."""

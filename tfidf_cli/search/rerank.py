@@ -1,0 +1,49 @@
+"""Adding the parts that need a chunk's wording, while reading as few chunks as will give the exact order.
+
+Each chunk starts with the most that it could gain, given which of the query's words it has. The chunk with the highest
+figure has that tightened by its sketch, and then settled by its text, until enough settled ones lead all the others.
+"""
+
+from heapq import heapify, heappop, heappush
+from typing import TYPE_CHECKING
+
+from tfidf_cli.search.collector import Ranked, rounded
+from tfidf_cli.search.wording import MAX_ATOMS, held_atoms
+from tfidf_cli.segment.schema import CHUNK_SKETCH
+
+if TYPE_CHECKING:
+    from tfidf_cli.search.search import Search
+
+_BY_WORDS, _BY_SKETCH, _SETTLED = range(3)
+_SLACK = 1 - 1e-9
+
+
+def reranked(search: "Search", pool: dict[int, float], limit: int, per_document: int) -> Ranked:
+    """The whole score of each chunk of the pool that could be among the first `limit` results."""
+    snapshot, wording, bonus = search.snapshot, search.wording, search.weight.bonus
+    atoms = [token[0] for token in search.query.tokens if token[1] == "atom"][:MAX_ATOMS]
+    postings = [snapshot.postings(word.plain_key) if word.term else None for word in atoms]
+    held = dict(zip(pool, held_atoms(list(pool), postings), strict=True))
+    cases = {bits: wording.best_case(bits) for bits in set(held.values())}
+    waiting = [(-score - bonus(cases[held[chunk]], chunk), chunk, _BY_WORDS) for chunk, score in pool.items()]
+    heapify(waiting)
+
+    scored: Ranked = []
+    best: dict[int, float] = {}  # by document
+    threshold = 0.0
+    while waiting and -waiting[0][0] >= threshold:
+        negated, chunk, step = heappop(waiting)
+        document, score = snapshot.numbering.document_of(chunk), pool[chunk]
+        if per_document == 1 and -negated < best.get(document, 0.0) * _SLACK:
+            continue
+        if step == _SETTLED or -negated == score:
+            scored.append((rounded(-negated), chunk))
+            best.setdefault(document, -negated)
+            if len(best) == limit and not threshold:
+                threshold = -negated * _SLACK
+        elif step == _BY_WORDS and (cases[held[chunk]].near or cases[held[chunk]].link_count > 1):
+            found = wording.estimate(snapshot.string(CHUNK_SKETCH, chunk), held[chunk])
+            heappush(waiting, (-score - bonus(found, chunk), chunk, _BY_SKETCH))
+        else:
+            heappush(waiting, (-score - bonus(search.alignment(chunk), chunk), chunk, _SETTLED))
+    return scored

@@ -1,0 +1,1 @@
+"""The schema, and a segment's builder and reader."""

@@ -1,0 +1,90 @@
+"""Updating files of records. One that has changed is read again whole."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tfidf_cli.errors import UnreadableError
+from tfidf_cli.segment import schema
+from tfidf_cli.store.catalog import UNSEEN
+from tfidf_cli.store.repeats import reasons
+from tfidf_cli.sync.document_files import DueFile
+from tfidf_cli.sync.fingerprints import content_of, signatures
+from tfidf_cli.sync.jobs import Job
+from tfidf_cli.sync.report import Tally
+from tfidf_cli.sync.writer import IndexWriter
+
+
+class RecordFiles:
+    def __init__(self, writer: IndexWriter, files: list[DueFile], tally: Tally) -> None:
+        """Delete the old records of those files whose content has changed."""
+        self.files: list[DueFile] = []
+        self._writer, self._tally = writer, tally
+        self._contents: dict[str, tuple[list[int], int, int]] = {}  # a file's signature, then its digest and size
+        touched = {}
+        for file in files:
+            path = writer.home.path_of(file.name)
+            signature, (digest, size) = signatures([path]), content_of(path)
+            if digest == file.known[1] != UNSEEN:
+                file.settle(file.signature, digest, size)
+                touched[file.name] = file.modified
+            else:
+                file.settle(UNSEEN, UNSEEN, 0)
+                self.files.append(file)
+                self._contents[file.name] = (signature, digest, size)
+        self._bad_lines: dict[str, list[tuple[int, str]]] = {name: [] for name in self._contents}
+        writer.delete_files(list(self._contents), erase=False)
+        writer.touch(touched, writer.segments.values())
+        self._old_segments = set(writer.segments)
+
+    def jobs(self) -> Iterator[Job]:
+        for file in self.files:
+            from tfidf_cli.sources.records import line_blocks
+            from tfidf_cli.sync.reading import may_pass
+
+            try:
+                for line, block in line_blocks(self._writer.home.path_of(file.name)):
+                    yield Job("record_lines", (file.name, file.modified, line, block), len(block), len(block))
+            except UnreadableError as error:
+                self._bad_lines[file.name].append((0, error.cause))
+                if may_pass(error):
+                    self._contents[file.name] = ([], UNSEEN, 0)
+
+    def take(self, bad_lines: Iterable[tuple[str, int, str]]) -> None:
+        for origin, line, reason in bad_lines:
+            self._bad_lines[origin].append((line, reason))
+
+    def finish(self) -> None:
+        if not self.files:
+            return
+        writer, home = self._writer, self._writer.home
+        newer = writer.segments.keys() - self._old_segments
+        listed: dict[str, list[str]] = {}
+        for origin, reason in reasons(writer.delete_repeats(newer), writer.segments, self._bad_lines):
+            listed.setdefault(origin, []).append(reason)
+        for file in self.files:
+            signature, digest, size = self._contents[file.name]
+            # If it was saved between the two readings, the digest may not be of the records that were indexed.
+            if signatures([home.path_of(file.name)]) == signature:
+                file.settle(file.signature, digest, size)
+            self._delete_again(file.name, digest)
+            file.catalog.problems.pop(file.within, None)
+            if file.name in listed:
+                file.catalog.problems[file.within] = tuple(listed[file.name])
+                self._tally.skip(home.path_of(file.name), listed[file.name])
+            if home.holds(0):  # every shard reads the file, so only one counts it
+                self._tally.count(file.name, not any(file.known), file.size)
+        for origin, reason in reasons(writer.repeats(True, newer), writer.segments):
+            self._tally.skip(home.path_of(origin), [reason])
+
+    def _delete_again(self, origin: str, digest: int) -> None:
+        """A file that is read again only for new readers must not bring back the records that the user deleted."""
+        old_digest, keys, problems = self._writer.surviving_records.pop(origin, (UNSEEN, (), ()))
+        refused = [re.match(r"line (\d+): (the id .* is repeated)?", reason) for reason in problems]
+        if old_digest == digest != UNSEEN and all(refused):
+            live, lines = set(keys), {int(match[1]) for match in refused if match and not match[2]}
+            for name, segment in self._writer.segments.items():
+                key_of, line_of = segment.column(schema.ROW_KEY), segment.column(schema.ROW_LINE)
+                rows = [row for row in segment.rows_from([origin]) if key_of[row] not in live]
+                if gone := [row for row in rows if line_of[row] not in lines]:
+                    self._writer.deleted[name].update(gone)
+                    self._writer.erase_at = 0
