@@ -1,5 +1,6 @@
 """Write docs/commands.md from the commands' own help. A test fails while the page is out of date."""
 
+from inspect import cleandoc
 from pathlib import Path
 
 import click
@@ -10,24 +11,36 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 
 _INTRODUCTION = """# Commands
 
-Every command and option, as `tfidf COMMAND --help` prints it. [The guide](guide.md) is ordered by task.
-`python scripts/command_reference.py` writes this page, so edit the help in `tfidf_cli/cli/` instead.
-
-| command | does |
-|---|---|
+An option is described under the first command that has it. `tfidf COMMAND --help` has the same text with examples, and
+`make docs` writes this page from that.
 """
 
 
 def reference() -> str:
-    table = "".join(f"| [`{name}`](#tfidf-{name}) | {summary} |\n" for name, summary in COMMANDS.items())
-    root = click.Context(tfidf, info_name="tfidf", terminal_width=100, **tfidf.context_settings)
-    sections = []
+    root = click.Context(tfidf, info_name="tfidf", **tfidf.context_settings)
+    page, described = _INTRODUCTION, set()
     for name in COMMANDS:
         command = tfidf.get_command(root, name)
         assert command is not None
-        help_text = command.get_help(click.Context(command, root, name))
-        sections.append(f"\n## tfidf {name}\n\n```text\n{help_text}\n```\n")
-    return _INTRODUCTION + table + "".join(sections)
+        context = click.Context(command, root, name)
+        formatter, new, repeated = click.HelpFormatter(width=110), [], []
+        for option in command.params:
+            if isinstance(option, click.Option) and option.name != "help" and (row := option.get_help_record(context)):
+                if row in described:
+                    repeated.append(max(option.opts, key=len))
+                else:
+                    new.append(row)
+        described.update(new)
+        formatter.write_usage(f"tfidf {name}", " ".join(command.collect_usage_pieces(context)), prefix="")
+        summary = cleandoc(command.help or "").partition("\b")[0].strip()  # the examples start with that mark
+        with formatter.indentation():
+            if new:
+                formatter.write_dl(new)
+            if repeated:
+                formatter.write_text(f"As above: {' '.join(repeated)}".replace("-", "\0"))  # so no flag is broken
+        options = formatter.getvalue().replace("\0", "-")
+        page += f"\n## {name}\n\n{summary}\n\n```text\n{options}```\n"
+    return page
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tfidf_cli.sync.report import Observer
     from tfidf_cli.sync.settings import make_settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Hit", "Index", "Observer", "Results", "TfidfError", "make_settings"]
 
 _MODULES = {

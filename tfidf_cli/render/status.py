@@ -25,6 +25,7 @@ def status_lines(status: "Status", width: int) -> list[Line]:
         counted(len(stopwords), "stop word") if stopwords else "no stop words",
     ]
     reasons = [reason for _, reason in status.skipped]
+    hint = "" if all(map(is_only_counted, reasons)) else "; --skipped lists them"
     size = f"{size_text(status.bytes)} in {counted(status.segments, 'segment')}"
     facts = {
         "documents": f"{status.documents:,}",
@@ -34,7 +35,7 @@ def status_lines(status: "Status", width: int) -> list[Line]:
         "settings": ", ".join(settings),
         "scheme": status.scheme,
         "fields": ", ".join(status.fields),
-        "skipped": f"{len(reasons):,} ({_kinds(reasons)}); --skipped lists them" if reasons else "none",
+        "skipped": f"{len(reasons):,} ({_kinds(reasons)}){hint}" if reasons else "none",
     }
     lines = _listed("index", [[span(path, PATH)] for path in status.paths])
     lines += _listed("sources", list(map(_source_line, status.sources)) or [[Span("none")]])
