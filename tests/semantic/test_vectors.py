@@ -46,6 +46,14 @@ def test_each_chunk_is_read_under_its_title_and_headings(project, model_folder, 
     assert {"Pets > Dogs\nThey also chew old bones.", "Cats\nThey also lap up milk."} <= set(map(str.strip, passages))
 
 
+def test_vectors_move_to_new_shards(embedded, project, passages):
+    for count in (3, 2, 1):
+        embedded.add_paths(shards=count)
+        assert embedded.is_embedded
+        embedded.embed()
+    assert (passages, stored(project)) == ([], 6)
+
+
 def test_only_new_text_is_embedded(embedded, project, passages):
     project.write({"home/bread.md": "The violinist tuned her strings.\n"})
     os.rename("home/dog.md", "home/moved.md")

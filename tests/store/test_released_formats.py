@@ -9,6 +9,7 @@ import pytest
 from disks import PowerCuts, before_each_step, contents, everything_in, flip, ids, refuse_writes
 
 from tfidf_cli import Index
+from tfidf_cli.segment import columns
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 
@@ -80,6 +81,47 @@ def test_a_migration_loses_nothing(lived_in, project):
 def test_the_first_command_migrates_and_reads_the_files_again(lived_in, project):
     assert project.run("search", "puppy", "-l", "--index", lived_in).stdout == "docs/dog.md\n"
     assert_whole(Index.open(lived_in))
+
+
+def test_new_shards_are_as_good_a_first_use(lived_in, project):
+    project.run("index", "--shards", "5", "--index", lived_in)
+    assert_whole(index := Index.open(lived_in))
+    assert any(b"medlar" in everything_in(shard.home.path) for shard in index.shards)
+    assert list(lived_in.rglob("*.vectors")) and len(list(lived_in.rglob("*.embedded"))) == 5
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a symlink")
+def test_records_stay_deleted_if_their_source_is_unplugged_during_the_migration(lived_in, project):
+    os.rename("notes.jsonl", "away")
+    os.symlink("nowhere", "notes.jsonl")
+    assert "notes.jsonl" in project.json("index", "--index", lived_in)["missing"]
+    os.replace("away", "notes.jsonl")
+    assert project.json("index", "--index", lived_in)["changed"] == 1
+    assert_whole(Index.open(lived_in))
+
+
+def test_an_old_listing_of_a_folder_is_not_trusted(lived_in):
+    catalogs = [shard.generation.catalog for shard in Index.open(lived_in).shards]
+    assert {signature for each in catalogs for signature in each["docs"].folders.values()} == {0}
+
+
+@pytest.mark.parametrize(
+    ("saved", "expected"),
+    [
+        ("blend:prefix=3,title=2", "blend:title=2"),
+        ("blend:title=2,prefix=3", "blend:title=2"),
+        ("blend:prefix=3", "blend"),
+        ("blend:document=1,title=2,heading=1,defines=1,near=1,exact=1,prefix=3,burst=1,pieces=1", None),
+    ],
+)
+def test_a_saved_blend_keeps_the_keys_that_still_exist(project, monkeypatch, saved, expected):
+    shutil.copytree(FIXTURES / "format-1", project.path, dirs_exist_ok=True)
+    meta = columns.ColumnFile(Path("index/manifest").read_bytes(), "manifest", "").meta
+    monkeypatch.setattr(columns, "FORMAT_VERSION", 1)
+    Path("index/manifest").write_bytes(b"".join(columns.encode("manifest", meta | {"scheme": saved}, {})))
+    answer = project.json("search", "apple", "--index", "index")
+    assert answer["hits"]
+    assert answer["scheme"] == expected if expected else answer["scheme"].count("=") == saved.count("=") - 1
 
 
 def test_an_old_index_that_is_read_only_answers(lived_in, monkeypatch):

@@ -5,14 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from disks import contents, everything_in, ids
+from samples import lines, pdf
 
 from tfidf_cli import Index
-from tfidf_cli.errors import UnreadableError
 from tfidf_cli.store.commit import locked
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.sync import reading
@@ -27,6 +26,12 @@ def found(project, query="kiwi"):
 def start(*arguments):
     command = [sys.executable, "-P", "-m", "tfidf_cli", *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def at_start_up(monkeypatch, tmp_path, code):
+    """Have every later Python process run this first."""
+    (tmp_path / "sitecustomize.py").write_text(code)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
 
 
 def test_options_are_kept_until_they_are_taken_back(project):
@@ -117,13 +122,15 @@ def test_erasing_that_was_put_off_is_done_by_the_next_command(project):
     assert b"swordfish" not in everything_in(".tfidf")
 
 
-def test_the_old_text_of_an_edited_file_goes_an_hour_after_the_first_edit(project, monkeypatch):
-    index, now = project.index({name: text * 300 for name, text in FILLER.items()} | {"key": "swordfish"}), time.time()
-    for minutes in (0, 59, 61):
-        monkeypatch.setattr(time, "time", lambda minutes=minutes: now + minutes * 60)
+def test_the_old_text_of_an_edited_file_goes_an_hour_after_the_first_edit(project, monkeypatch, tmp_path):
+    project.index({name: text * 300 for name, text in FILLER.items()} | {"key": "swordfish"})
+    later = "import os, time; now = time.time; time.time = lambda: now() + 60 * int(os.environ['MINUTES'])"
+    at_start_up(monkeypatch, tmp_path, later)
+    for minutes in (0, 55, 65):
+        monkeypatch.setenv("MINUTES", str(minutes))
         if minutes < 60:
             project.write({"key": f"changed {minutes}"})
-        index.refresh()
+        assert found(project, "changed") == ["key"]
         assert (b"swordfish" in everything_in(".tfidf")) == (minutes < 60)
 
 
@@ -162,22 +169,70 @@ def test_a_file_that_is_saved_again_while_it_is_read(project, monkeypatch, small
     assert found(project, "walrus") == [name]
 
 
-@pytest.mark.parametrize(("deaths", "expected"), [(2, ["a"]), (9, [])])
-def test_a_file_whose_parser_died_is_tried_twice_more(project, monkeypatch, deaths, expected):
-    tries, read_file = [], reading.read_file
+KILLED_PARSER = """
+import os, sys
 
-    def dying(*given, **options):
-        tries.append(given)
-        if len(tries) <= deaths:
-            raise UnreadableError("parser crashed")
-        return read_file(*given, **options)
+def die(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("a.pdf"):
+        os.kill(os.getpid(), 9)
 
-    monkeypatch.setattr(reading, "read_file", dying)
-    index = project.index({"a": "kiwi"})
-    time.sleep(0.03)  # so that the index can trust the file's times
-    for _ in range(5):
-        index.refresh()
-    assert (ids(index, "kiwi"), len(tries)) == (expected, 3)
+if sys.orig_argv[-1].endswith("isolation") and os.environ["DIES"] == "True":
+    sys.addaudithook(die)
+"""
+
+
+@pytest.mark.parametrize(("deaths", "expected"), [(1, "a.pdf\n"), (2, "a.pdf\n"), (3, "")])
+def test_a_file_whose_parser_died_is_tried_twice_more(project, monkeypatch, tmp_path, deaths, expected):
+    project.write({"a.pdf": pdf(lines("kiwi"))})
+    at_start_up(monkeypatch, tmp_path, KILLED_PARSER)
+    monkeypatch.setenv("DIES", "True")
+    assert project.json("index", ".")["skipped"] == [{"path": "a.pdf", "reason": "parser crashed"}]
+    for _ in range(deaths - 1):
+        project.run("search", "kiwi", status=1)
+    monkeypatch.setenv("DIES", "False")
+    assert project.run("search", "kiwi", "-l", status=int(not expected)).stdout == expected
+
+
+def test_searches_while_the_shards_are_replaced(project):
+    project.index(FILLER, shards=2)
+    for count in ("3", "1"):
+        project.write({"docs/0.txt": f"plain {count}"})
+        change = start("index", "--shards", count)
+        while change.poll() is None:
+            searches = [start("search", "plain", "-c") for _ in range(2)]
+            assert [search.communicate()[0] for search in searches] == [f"{len(FILLER)}\n"] * 2
+        assert f"{len(FILLER)} documents" in change.communicate()[1]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a symlink")
+def test_new_shards_keep_an_unplugged_source_and_deletions_and_read_nothing(project):
+    project.write(FILLER | {"disk/a": "kiwi", "r.jsonl": '{"id": "r1", "text": "kiwi"}\n{"id": "r2", "text": "kiwi"}'})
+    os.symlink("disk", "drive")
+    index = Index.create()
+    index.add_paths(["docs", "drive"])
+    index.add_paths("r.jsonl", records=True)
+    index.delete_records("r2")
+    os.rename("disk", ".away")
+    for count in (3, 2, 1):
+        report = project.json("index", "--shards", count)
+        assert (report["bytes_read"], report["missing"], report["documents"]) == (0, ["drive"], len(FILLER) + 1)
+    os.rename(".away", "disk")
+    assert project.json("index")["bytes_read"] == 0
+    project.run("index", "--chunk", "none")
+    assert ids(Index.open(), "kiwi") == ["drive/a", "r1"]
+
+
+def test_an_index_can_be_named_by_the_folder_that_holds_it(project, tmp_path, monkeypatch):
+    project.write({"a": "kiwi", "b": "kiwi", "../outside": "kiwi"})
+    Index.create().add_paths(["a", "../outside"])
+    monkeypatch.chdir(tmp_path)
+    place = os.path.join("project", ".tfidf")
+    for command in (["index", "project/b"], ["remove", "project/a"], ["check"]):
+        assert project.json(*command, "--index", "project")["index"] == place
+    monkeypatch.setenv("TFIDF_INDEX", "project")
+    assert found(project) == ["outside", "project/b"]
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another user"))
+    assert found(project) == ["project/b"]  # the folder may be a clone
 
 
 @pytest.mark.parametrize(("before", "after"), [(2, 3), (2, 1), (1, 2)])

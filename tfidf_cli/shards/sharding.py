@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfidf_cli.errors import IndexExistsError, InputError, TfidfError, WriteError
-from tfidf_cli.segment.schema import LIBRARY, document_key
+from tfidf_cli.segment.schema import document_key
 from tfidf_cli.shards.folder import SHARD_NAME, IndexFolder, Workers, open_shard, shard_homes
 from tfidf_cli.store.commit import locked
 from tfidf_cli.store.directory import Directory, holds_vectors, is_ours, make_folders
@@ -74,7 +74,7 @@ class FolderWriter:
         folder = self._folder
         require_shard_count(shards)
         if shards not in (None, folder.manifest.shards):
-            return self._reshard(shards or 1, sources, settings)
+            return self._reshard(shards or 1, sources, settings, rebuild)
         is_local = not folder.is_sharded and self._workers is None
         with self._head(erase=is_local, resume=is_local and not rebuild) as change:
             change.add_sources(sources)
@@ -130,37 +130,42 @@ class FolderWriter:
             wanted = folder.manifest._replace(settings=settings or folder.manifest.settings)
             return self._run(folder.shards, wanted, rebuild)
 
-    def _reshard(self, count: int, sources: list[SourceRequest], settings: Settings | None) -> Report:
-        """Build all the documents anew in `count` shards. The old ones are searched until the head commits."""
-        from tfidf_cli.sync.records import add_records, stored_records
+    def _reshard(self, count: int, sources: list[SourceRequest], settings: Settings | None, rebuild: bool) -> Report:
+        """Move all the documents into `count` new shards. The old ones are searched until the head commits."""
+        from tfidf_cli.shards.moving import take_share
 
         folder = self._folder
-        records: list[Record] = []
         with self._head(erase=True) as change:
             folder.reload()
             folder.reload_shards()
-            for shard in folder.shards:  # these have no file to be read from again
-                for segment, entry in zip(shard.generation.segments, shard.manifest.segments, strict=True):
-                    records += stored_records(
-                        segment, sorted({*segment.rows_from([LIBRARY])} - {*entry.deleted_rows()})
-                    )
-            change.add_sources(sources)
+            if folder.has_lagging_shards:
+                self._run(folder.shards, folder.manifest)
             change.writer.segments, change.writer.catalog = {}, {}
-            change.configure(settings or change.manifest.settings)
-            change.choose_language()
             change.set(shards=count)
+            homes = shard_homes(change.home, count) if count > 1 else []
+            shards = [new_shard(home, change.manifest, self._observer) for home in homes]
+            with ExitStack() as stack:
+                for old in folder.shards if folder.is_sharded else ():  # or a search could merge its segments away
+                    stack.enter_context(locked(old.generation.directory, self._observer.waiting))
+                    old.reload()
+                donors = [old.generation for old in folder.shards]
+                for shard in shards:
+                    with shard.changing(self._observer, jobs=self._jobs) as share:
+                        take_share(share, donors)
+                if count == 1:
+                    take_share(change, donors)
+            change.add_sources(sources)
+            change.configure(settings or change.manifest.settings, rebuild)
+            change.choose_language()
             if count == 1:
                 report = change.follow_disk()
-                add_records(change.writer, records)
             else:
-                shards = [new_shard(home, change.manifest, self._observer) for home in shard_homes(change.home, count)]
-                report = combined([change.report(), self._run(shards, change.manifest)])
-                self._spread(shards, records)
+                report = combined([change.report(), self._run(shards, change.manifest, rebuild)])
         with self._head() as change:  # which sweeps the old shards away
-            for name in filter(holds_vectors, change.writer.directory.names()):
+            for name in filter(holds_vectors, change.writer.directory.names() if shards else ()):
                 change.writer.directory.delete(name)
         folder.follow_head()
-        return report
+        return report._replace(reanalyzed=any(old.segments for old in donors))
 
     @contextmanager
     def _head(self, **how: Any) -> Iterator[Transaction]:
@@ -210,7 +215,7 @@ class FolderWriter:
             reports, settings = [], self._folder.manifest.settings
             for shard, share in zip(shards, shares, strict=True):
                 # The head may have just chosen the language.
-                lags = shard in self._folder.shards and shard.manifest.settings != settings
+                lags = shard.manifest.settings != settings
                 if share or lags:
                     change = stack.enter_context(shard.changing(self._observer, jobs=self._jobs))
                     change.configure(settings if lags else change.manifest.settings)

@@ -11,6 +11,7 @@ from tfidf_cli.segment.schema import decode_name, encode_name
 from tfidf_cli.store.directory import Directory
 
 UNSEEN = 0  # a signature or digest that matches no file
+OUTDATED = 1  # the signature of a records file that is due to be read again, without the records deleted from it
 # The last piece of a file, from which it is read again when it has grown: its part, offset, line and member number.
 Tail = tuple[int, int, int, int]
 
@@ -56,6 +57,12 @@ class SourceCatalog(NamedTuple):
                 copy.states[3 * position] = copy.states[3 * position + 1] = UNSEEN
         return copy
 
+    def outdated(self) -> "SourceCatalog":
+        """Return a copy in which every file has the signature OUTDATED, and keeps its digest."""
+        copy = self.without(())
+        copy.states[::3] = array("q", [OUTDATED] * len(copy.files))
+        return copy
+
 
 Catalog = dict[str, SourceCatalog]  # by the source's name
 _TABLES = SourceCatalog._fields[2:]
@@ -83,8 +90,8 @@ def read_catalog(file: columns.ColumnFile | None) -> Catalog:
             known = SourceCatalog(
                 paths[start:stop], states[3 * start : 3 * stop], *(stored.get(key, {}) for key in _TABLES)
             )
-            if file.version == 1:  # its pieces were cut by other readers
-                known.tails.clear()
+            if file.version == 1:  # its pieces were cut by other readers, and its folders listed by other rules
+                known = known._replace(tails={}, folders=dict.fromkeys(known.folders, UNSEEN))
             if not _is_valid(known):
                 raise ValueError
             catalog[source], start = known, stop

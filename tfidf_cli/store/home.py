@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, WriteError
-from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, Directory, is_ours
+from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, MANIFEST_COPY, Directory, is_ours
 from tfidf_cli.store.manifest import RESUME
 
 PathLike = str | os.PathLike[str]
@@ -24,7 +24,10 @@ class Home(NamedTuple):
 
     @classmethod
     def at(cls, path: PathLike, found: bool = False) -> "Home":
+        """`path` is an index's folder, or the folder that holds a `.tfidf`, which then counts as found by looking."""
         absolute = _as_on_disk(os.path.abspath(path))
+        if not os.path.lexists(os.path.join(absolute, MANIFEST_COPY)) and (inner := _index_in(absolute)):
+            absolute, found = inner, True
         return cls(absolute, os.path.dirname(absolute), found)
 
     def holds(self, key: int) -> bool:
@@ -97,18 +100,19 @@ def name_within(source: str, path: str) -> str:
 def find_index(start: PathLike = ".") -> str | None:
     """The nearest index folder at or above `start`, no higher than the root of a git repository."""
     folder = os.path.abspath(start)
-    while True:
-        candidate = os.path.join(folder, FOLDER)
-        if os.path.islink(candidate):
-            raise NoIndexError(
-                f"{candidate} is a symlink, which could lead anywhere.", "To use it, name it with --index."
-            )
-        if os.path.isdir(candidate):
-            return candidate
+    while not (found := _index_in(folder)):
         parent = os.path.dirname(folder)
         if parent == folder or os.path.exists(os.path.join(folder, ".git")):
-            return None
+            break
         folder = parent
+    return found
+
+
+def _index_in(folder: str) -> str | None:
+    path = os.path.join(folder, FOLDER)
+    if os.path.islink(path):
+        raise NoIndexError(f"{path} is a symlink, which could lead anywhere.", "To use it, name it with --index.")
+    return path if os.path.isdir(path) else None
 
 
 def prepare_folder(directory: Directory) -> None:

@@ -118,22 +118,26 @@ def follow_commit(directory: Directory, segments: list[SegmentReader], earlier: 
 
     Then delete the vectors of segments that are gone, and with them those of deleted text.
     """
-    files = vector_files(directory.names())
+    files, kept = vector_files(directory.names()), {segment.name for segment in segments}
+    inherit(directory, [segment for segment in segments if segment.name not in earlier], [directory])
+    for file in files:
+        if file.segment not in kept:
+            discard(directory, file.name)
+
+
+def inherit(directory: Directory, segments: list[SegmentReader], donors: list[Directory]) -> None:
+    """Give segments the vectors that these folders have for any of their text."""
     by_model: dict[str, list[Vectors]] = {}
-    new = [segment for segment in segments if segment.name not in earlier]
-    for file in files if new else ():
-        if old := read(directory, file.name):
-            by_model.setdefault(file.model, []).append(old)
-    for segment in new if by_model else ():
+    for donor in donors if segments else ():
+        for file in vector_files(donor.names()):
+            if old := read(donor, file.name):
+                by_model.setdefault(file.model, []).append(old)
+    for segment in segments if by_model else ():
         keys = keys_of(passages(segment, np.arange(segment.chunk_count)))
         for model, stored in by_model.items():
             with suppress(OSError, ValueError):
                 if len((found := _with_keys(stored, keys)).chunks):
                     save(directory, segment, model, found)
-    kept = {segment.name for segment in segments}
-    for file in files:
-        if file.segment not in kept:
-            discard(directory, file.name)
 
 
 def _with_keys(stored: list[Vectors], keys: Ints) -> Vectors:

@@ -1,5 +1,6 @@
 """Doing jobs: adding pieces to a segment, which is written out whenever it is full. Workers run this module."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -83,9 +84,13 @@ class Indexer:
             self._add(new(Row, (name, LIBRARY, 0, number, 0, 0.0)), piece)
 
     def rewrite(self, selections: Iterable[tuple[str, Sequence[int], Sequence[tuple[int, float]]]]) -> None:
-        """Index these rows of these segments again, from their stored text and with any new times, by themselves."""
-        for name, rows, touched in selections:
-            segment, times = self.opened.get(name) or open_segment(self._directory, name), dict(touched)
+        """Index these rows of these segments again, from their stored text and with any new times, by themselves.
+
+        A segment of another index is given by its path.
+        """
+        for path, rows, touched in selections:
+            folder, name = os.path.split(os.path.join(self._directory.path, path))
+            segment, times = self.opened.get(name) or open_segment(Directory(folder), name), dict(touched)
             try:
                 for number, (row, piece) in zip(rows, segment.pieces(rows), strict=True):
                     if segment.file.version == 1 and row.origin != LIBRARY:  # it kept no times

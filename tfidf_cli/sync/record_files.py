@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.segment import schema
-from tfidf_cli.store.catalog import UNSEEN
+from tfidf_cli.store.catalog import OUTDATED, UNSEEN
 from tfidf_cli.store.repeats import reasons
 from tfidf_cli.sync.document_files import DueFile
 from tfidf_cli.sync.fingerprints import content_of, signatures
@@ -20,14 +20,18 @@ class RecordFiles:
         self.files: list[DueFile] = []
         self._writer, self._tally = writer, tally
         self._contents: dict[str, tuple[list[int], int, int]] = {}  # a file's signature, then its digest and size
+        self.survivors: dict[str, set[int]] = {}  # the live keys of each file that is read again as it was
         touched = {}
         for file in files:
             path = writer.home.path_of(file.name)
             signature, (digest, size) = signatures([path]), content_of(path)
-            if digest == file.known[1] != UNSEEN:
+            is_same = digest == file.known[1] != UNSEEN
+            if is_same and file.known[0] != OUTDATED:
                 file.settle(file.signature, digest, size)
                 touched[file.name] = file.modified
             else:
+                if is_same:
+                    self.survivors[file.name] = self._live_keys(file.name)
                 file.settle(UNSEEN, UNSEEN, 0)
                 self.files.append(file)
                 self._contents[file.name] = (signature, digest, size)
@@ -66,8 +70,7 @@ class RecordFiles:
             # If it was saved between the two readings, the digest may not be of the records that were indexed.
             if signatures([home.path_of(file.name)]) == signature:
                 file.settle(file.signature, digest, size)
-            self._delete_again(file.name, digest)
-            file.catalog.problems.pop(file.within, None)
+            self._delete_again(file.name, file.catalog.problems.pop(file.within, ()))
             if file.name in listed:
                 file.catalog.problems[file.within] = tuple(listed[file.name])
                 self._tally.skip(home.path_of(file.name), listed[file.name])
@@ -76,12 +79,18 @@ class RecordFiles:
         for origin, reason in reasons(writer.repeats(True, newer), writer.segments):
             self._tally.skip(home.path_of(origin), [reason])
 
-    def _delete_again(self, origin: str, digest: int) -> None:
-        """A file that is read again only for new readers must not bring back the records that the user deleted."""
-        old_digest, keys, problems = self._writer.surviving_records.pop(origin, (UNSEEN, (), ()))
-        refused = [re.match(r"line (\d+): (the id .* is repeated)?", reason) for reason in problems]
-        if old_digest == digest != UNSEEN and all(refused):
-            live, lines = set(keys), {int(match[1]) for match in refused if match and not match[2]}
+    def _live_keys(self, origin: str) -> set[int]:
+        keys: set[int] = set()
+        for name, segment in self._writer.segments.items():
+            rows = set(segment.rows_from([origin])) - self._writer.deleted[name]
+            keys.update(map(segment.column(schema.ROW_KEY).__getitem__, rows))
+        return keys
+
+    def _delete_again(self, origin: str, old_problems: Iterable[str]) -> None:
+        """A file that is read again as it was must not bring back the records that the user deleted."""
+        refused = [re.match(r"line (\d+): (the id .* is repeated)?", reason) for reason in old_problems]
+        if origin in self.survivors and all(refused):
+            live, lines = self.survivors[origin], {int(match[1]) for match in refused if match and not match[2]}
             for name, segment in self._writer.segments.items():
                 key_of, line_of = segment.column(schema.ROW_KEY), segment.column(schema.ROW_LINE)
                 rows = [row for row in segment.rows_from([origin]) if key_of[row] not in live]

@@ -106,7 +106,7 @@ def _was_deleted(path: str, source: Source) -> bool:
     return False
 
 
-def _belongs(home: Home, source: Source, path: str) -> bool:
+def belongs(home: Home, source: Source, path: str) -> bool:
     """Every shard reads every records file, and keeps its own share of the records."""
     return source.records or home.holds(document_key(name_within(source.name, path), True))
 
@@ -118,7 +118,7 @@ def _unrecognized(source: Source, known: SourceCatalog) -> list[str]:
 
 def _scan_file(root: str, source: Source, known: SourceCatalog, home: Home) -> Changes | None:
     is_as_read = known.files == [""] and signatures([root]) == [known.states[0]] and not _unrecognized(source, known)
-    if is_as_read or not _belongs(home, source, ""):
+    if is_as_read or not belongs(home, source, ""):
         return None
     problems = known.problems if known.files == [""] else {}
     return Changes(
@@ -154,7 +154,7 @@ def _scan_folder(home: Home, manifest: Manifest, source: Source, known: SourceCa
     listings = list(_relist(walker_for(home, manifest, source), stale, updated))
     listed = {listing.folder for listing in listings}
     present = {_child(listing.folder, name) for listing in listings for name in listing.files}
-    present = {path for path in present if _belongs(home, source, path)} if home.shard[1] > 1 else present
+    present = {path for path in present if belongs(home, source, path)} if home.shard[1] > 1 else present
 
     subfolders = {_child(listing.folder, name) for listing in listings for name in listing.folders}
     gone: set[str] = set()

@@ -1,6 +1,5 @@
 """The changes that can be made to an index, each as one transaction."""
 
-from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -92,7 +91,7 @@ class Transaction:
         # A long document is one row if it is not chunked and otherwise several, so that change needs the files.
         is_recut = (old.chunk is None) != (settings.chunk is None)
         if rebuild or is_recut:
-            self._read_again(keep_recognized=not is_recut)
+            self._read_again(keep_recognized=not is_recut, keep_deletions=not rebuild)
         self._is_analyzed &= not rebuild and old._replace(language=old.stemmer) == settings._replace(
             language=settings.stemmer
         )
@@ -170,8 +169,7 @@ class Transaction:
         if self.home.shard[1] == 1:  # shards must agree, so they follow their head
             self.choose_language()
         if self.manifest.readers != READERS_VERSION:
-            self._remember_records()
-            self._read_again(keep_recognized=True)
+            self._read_again(keep_recognized=True, keep_deletions=True)
             found = None
         found = found or scan(self.home, self.manifest, self.writer.catalog)
         self.set(sources=tuple(source._replace(missing=source in found.missing) for source in self.manifest.sources))
@@ -185,15 +183,18 @@ class Transaction:
         forget_files(self.writer, source, self.writer.catalog[source.name].files, self._tally)
         del self.writer.catalog[source.name]
 
-    def _read_again(self, keep_recognized: bool) -> None:
+    def _read_again(self, keep_recognized: bool, keep_deletions: bool) -> None:
         """Drop what can be read again now. A missing source keeps its text, and is read when it is back."""
         writer = self.writer
         missing = {source.name for source in scan(self.home, self.manifest, writer.catalog).missing}
         self._tally.reanalyzed |= bool(writer.segments)
         self.set(readers=READERS_VERSION)
+        of_records = {source.name for source in self.manifest.sources if source.records and keep_deletions}
         for name, known in writer.catalog.items():
             paths = [path for path in known.files if not (keep_recognized and known.scans.get(path))]
-            if name in missing:
+            if name in of_records:
+                writer.catalog[name] = known.outdated()
+            elif name in missing:
                 writer.catalog[name] = known.with_unseen(paths)
             else:
                 writer.delete_files([name_within(name, path) for path in paths])
@@ -201,15 +202,3 @@ class Transaction:
                 writer.catalog[name] = known.without(paths)._replace(
                     folders=dict.fromkeys(known.folders, 0), problems=problems
                 )
-
-    def _remember_records(self) -> None:
-        writer, files = self.writer, {}
-        for source in (source for source in self.manifest.sources if source.records and source.name in writer.catalog):
-            known = writer.catalog[source.name]
-            for path, digest in zip(known.files, known.states[1::3], strict=True):
-                files[name_within(source.name, path)] = (digest, array("Q"), known.problems.get(path, ()))
-        for name, segment in writer.segments.items() if files else ():
-            keys, origins = segment.column(schema.ROW_KEY), segment.column(schema.ROW_ORIGIN)
-            for row in set(segment.rows_from(files)) - writer.deleted[name]:
-                files[segment.origins[origins[row]]][1].append(keys[row])
-        writer.surviving_records.update(files)

@@ -59,7 +59,7 @@ def _read(writer: IndexWriter, due: list[DueFile], tally: Tally, recognize: bool
     for finished in writer.build(chain(documents.jobs() if documents.files else (), records.jobs()), total):
         documents.take(finished.files)
         records.take(finished.bad_lines)
-        if finished.segment and (recognize or total > CHECKPOINT_BYTES) and not writer.surviving_records:
+        if finished.segment and (recognize or total > CHECKPOINT_BYTES) and not records.survivors:
             writer.checkpoint()
     documents.take(documents.shared)
     records.finish()

@@ -1,6 +1,6 @@
 """Building the segments of the next commit: new ones from jobs, and old ones again from their stored text."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 
 from tfidf_cli.store.commit import PendingCommit
@@ -17,8 +17,6 @@ class IndexWriter(PendingCommit):
     def __init__(self, home: Home, start: Generation, observer: Observer, processes: int | None) -> None:
         super().__init__(start)
         self.home, self.observer = home, observer
-        # For each records file that new readers are to read again: its digest, its live keys and its problems.
-        self.surviving_records: dict[str, tuple[int, Sequence[int], Sequence[str]]] = {}
         self._processes = processes
         self._inherited = set(self.segments)
         self._just_built: set[str] = set()

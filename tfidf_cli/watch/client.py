@@ -94,7 +94,7 @@ def _address(arguments: list[str]) -> str | None:
         here = os.getcwd()
         while not os.path.isdir(path := os.path.join(here, ".tfidf")) and here != os.sep:
             here = os.path.dirname(here)
-    name = socket_name(path)
+    name = socket_name(inner if os.path.isdir(inner := os.path.join(path, ".tfidf")) else path)
     return os.path.join(folder, name) if name in names else None
 
 

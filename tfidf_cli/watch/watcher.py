@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 from tfidf_cli.errors import TfidfError
 from tfidf_cli.index import Index
-from tfidf_cli.store.home import find_index
+from tfidf_cli.store.home import Home, find_index
 from tfidf_cli.sync import trust
 from tfidf_cli.sync.report import Observer, Report
 from tfidf_cli.watch.follower import Follower
@@ -63,7 +63,8 @@ class Watcher(Observer):
         if not refresh and not self.follower.is_as_committed:
             raise Declined
         report = self.follower.refresh() if refresh else Report()
-        if self.index.home.found == bool(paths) and self._depends_on_being_named():
+        is_found = not paths or Home.at(paths[0]).found
+        if self.index.home.found != is_found and self._depends_on_being_named():
             raise Declined
         return report
 
@@ -120,4 +121,4 @@ def _indexing_environment() -> list[str | None]:
 
 
 def _absolute(paths: list[str]) -> list[str]:
-    return list(map(os.path.abspath, paths))
+    return [Home.at(path).path for path in paths]

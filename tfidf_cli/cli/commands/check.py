@@ -26,14 +26,14 @@ def command(repair: bool, index_paths: tuple[str, ...], as_json: bool) -> int:
 
     The exit status is 2 if there is damage, or if a repair could not bring everything back.
     """
-    from tfidf_cli.store.home import find_index, relative_path
+    from tfidf_cli.store.home import Home, find_index, relative_path
 
     named, status = named_indexes(index_paths), DONE
     paths = named or list(filter(None, [find_index()]))
     if not paths:
         raise NoIndexError("There is no index in this folder or above it.", "Run `tfidf index PATH` to make one.")
     for path in paths:
-        checked, place = _checked(path, repair, found=not named), relative_path(path)
+        checked, place = _checked(path, repair, found=not named), relative_path(Home.at(path).path)
         is_damaged = bool(checked.problems) and not checked.repaired
         if as_json:
             print_json({"index": place, "ok": not is_damaged and not checked.lost, **checked._asdict()})
