@@ -11,8 +11,8 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 
 _INTRODUCTION = """# Commands
 
-An option is described under the first command that has it. `tfidf COMMAND --help` has the same text with examples, and
-`make docs` writes this page from that.
+An option is described under the first command that has it. `tfidf COMMAND --help` has more, and `make docs`
+writes this page from that.
 """
 
 
@@ -32,7 +32,7 @@ def reference() -> str:
                     new.append(row)
         described.update(new)
         formatter.write_usage(f"tfidf {name}", " ".join(command.collect_usage_pieces(context)), prefix="")
-        summary = cleandoc(command.help or "").partition("\b")[0].strip()  # the examples start with that mark
+        summary = cleandoc(command.help or "").partition("\n\n")[0]
         with formatter.indentation():
             if new:
                 formatter.write_dl(new)
