@@ -115,3 +115,11 @@ def test_skipped_files_that_matter_come_first_and_binaries_are_only_counted(proj
     assert damaged.startswith("z.pdf: damaged")
     assert counted.endswith(": 1 picture, 1 binary.")
     assert [each["path"] for each in tfidf("status", "--json").json["skipped"]] == ["a.png", "b.bin", "z.pdf"]
+
+
+def test_the_list_of_skipped_files_is_advised_only_if_it_would_name_one(project, tfidf):
+    project.write({"a.txt": "kiwi", "a.bin": "\0\0\0\1"})
+    assert "--skipped" not in tfidf("index", ".").err + tfidf("status").out
+    project.write({"broken.pdf": "%PDF-1.4 and no more"})
+    assert "--skipped" in tfidf("index", ".").err
+    assert "--skipped" in tfidf("status").out

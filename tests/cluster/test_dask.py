@@ -109,8 +109,8 @@ def test_the_commands_take_a_scheduler(project, documents, dask, tfidf, tmp_path
     )
     project.write({"judged/qrels/test.tsv": "".join(f"1\t{name}\t1\n" for name in list(documents)[::3])})
     (tmp_path / "outside.txt").write_text("zebra")
-    assert "on 4 shards (40 added)" in project.run("index", "docs", "--shards", 4, *scheduler).stderr
-    assert "(1 added)" in tfidf("index", tmp_path / "outside.txt", *scheduler).err
+    assert "on 4 shards (files: 40 added)" in project.run("index", "docs", "--shards", 4, *scheduler).stderr
+    assert "(files: 1 added)" in tfidf("index", tmp_path / "outside.txt", *scheduler).err
     report = json.loads(tfidf("index", "bad.jsonl", "--records", "--json", *scheduler).out)
     assert [skip["path"] for skip in report["skipped"]] == ["bad.jsonl"]
     for command in (

@@ -37,7 +37,7 @@ def test_every_command_works_and_the_number_of_shards_is_remembered(project, doc
 
     explained = json.loads(tfidf("explain", min(documents), "the", "-s", "bm25", "--json").out)
     assert sum(shard["df"]["the"] for shard in explained["shards"]) == explained["terms"][0]["df"]
-    assert "on 3 shards (1 added)" in tfidf("index", "more").err
+    assert "on 3 shards (files: 1 added)" in tfidf("index", "more").err
     project.write({"more/extra.md": "giraffe"})
     assert tfidf("search", "giraffe", "-l").out == "more/extra.md\n"
     assert "1 removed" in tfidf("remove", "more").err

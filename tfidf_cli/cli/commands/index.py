@@ -10,6 +10,7 @@ from tfidf_cli.cli.options import Count, jobs_option, json_option, settings_opti
 from tfidf_cli.cli.progress import Reporter, changes_in, note_language, note_missing
 from tfidf_cli.errors import IndexExistsError, InputError, NoIndexError
 from tfidf_cli.render.text import counted, note, print_json
+from tfidf_cli.sources.problems import is_only_counted
 
 if TYPE_CHECKING:
     from tfidf_cli.index import Index
@@ -135,10 +136,9 @@ def _summarize(index: "Index", report: "Report", seconds: float, as_json: bool) 
             }
         )
         return
-    changes = (
-        ", ".join(filter(None, ["indexed again" if report.reanalyzed else "", changes_in(report)])) or "nothing changed"
-    )
-    hint = " See `tfidf status --skipped`." if report.skipped else ""
+    files = (counts := changes_in(report)) and f"files: {counts}"  # one file may hold many documents, or none
+    changes = "; ".join(filter(None, ["indexed again" * report.reanalyzed, files])) or "nothing changed"
+    hint = "" if all(is_only_counted(reason) for _, reason in report.skipped) else " See `tfidf status --skipped`."
     spread = f" on {shards:,} shards" if shards > 1 else ""
     size = f"{counted(documents, 'document')} in {counted(chunks, 'chunk')}{spread}"
     note(f"{place}: {size} ({changes}) in {seconds:.1f} s.{hint}")
