@@ -207,6 +207,12 @@ def test_opendocument_text_sets_notes_aside_and_omits_deletions(read):
     assert (piece.text, outline(piece)) == (b"Part\n\none two\n\naside\n", [(2, "Part")])
 
 
+def test_a_damaged_manifest_or_style_sheet_leaves_an_opendocument_text_readable(read):
+    with zipfile.ZipFile(io.BytesIO(opendocument("<o:text><t:p>Dear all</t:p></o:text>"))) as package:
+        parts = {"content.xml": package.read("content.xml"), "META-INF/manifest.xml": "<a:b/>", "styles.xml": "<"}
+    assert words(*read("a.odt", zipped(parts))) == "Dear all"
+
+
 def test_opendocument_slides_and_sheets(read):
     pages = '<d:page/><d:page><t:p>point</t:p><d:frame s:class="title"><t:p>Plan</t:p></d:frame></d:page>'
     assert by_page(*read("a.odp", opendocument(f"<o:presentation>{pages}</o:presentation>"))) == {2: "Plan point"}
@@ -278,16 +284,18 @@ def test_rtf_gives_its_properties_in_its_code_page(read):
     assert (words(piece), piece.fields) == ("body", {"title": ("мир",), "author": ("Ada",)})
 
 
-def workbook(*sheets):
+def workbook(*sheets, number_format=10):
     space = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{LINK_KINDS}"'
     states = ["visible"] + ["hidden"] * (len(sheets) - 1)
     names = "".join(
         f'<sheet name="S{n}" sheetId="{n + 1}" state="{state}" r:id="r{n}"/>' for n, state in enumerate(states)
     )
+    styles = f'<xf numFmtId="0"/><xf numFmtId="{number_format}"/>'
+    sheet_links = [("worksheet", f"worksheets/{n}.xml") for n in range(len(sheets))]
     parts = {
         "xl/workbook.xml": f"<workbook {space}><sheets>{names}</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": links(*(("worksheet", f"worksheets/{n}.xml") for n in range(len(sheets)))),
-        "xl/styles.xml": f'<styleSheet {space}><cellXfs><xf numFmtId="0"/><xf numFmtId="10"/></cellXfs></styleSheet>',
+        "xl/_rels/workbook.xml.rels": links(*sheet_links, ("styles", "styles.xml")),
+        "xl/styles.xml": f"<styleSheet {space}><cellXfs>{styles}</cellXfs></styleSheet>",
     }
     for n, rows in enumerate(sheets):
         parts[f"xl/worksheets/{n}.xml"] = f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>"
@@ -298,8 +306,10 @@ SHARE = '<row r="1" hidden="1"><c r="A1" s="1"><v>0.185</v></c></row>'
 
 
 @pytest.mark.parametrize("odd", ['<c t="n"><v>abc</v></c>', '<c t="s"><v>99</v></c>', '<c r="XFD1048576"/>'])
-def test_cells_are_read_as_shown_beside_an_odd_one(read, odd):
-    assert by_page(*read("a.xlsx", workbook(f"{SHARE}<row>{odd}</row>"))) == {1: "S0 18.50%"}
+@pytest.mark.parametrize(("number_format", "shown"), [(10, "18.50%"), (0, "0.185")])
+def test_cells_are_read_as_shown_beside_an_odd_one(read, odd, number_format, shown):
+    data = workbook(f"{SHARE}<row>{odd}</row>", number_format=number_format)
+    assert by_page(*read("a.xlsx", data)) == {1: f"S0 {shown}"}
 
 
 def test_a_damaged_sheet_is_named_and_costs_only_itself(read):

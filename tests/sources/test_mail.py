@@ -33,6 +33,7 @@ def encoded(text, codec="utf-8"):
         ("1700000000.M1P2.mail.example:2,S", MESSAGE, ""),
         ("1700000000.M1P2.host", "From: a@example.org\nSubject: hi\n\nsecret", ""),
         ("saved.txt", MESSAGE, ""),
+        ("saved.txt", MESSAGE.replace("MIME-Version: 1.0", "Content-Type: text/plain"), ""),
         ("a.eml", SEPARATOR + MESSAGE, ""),
         ("a.eml", MESSAGE.encode("utf-16"), ""),
         ("a.eml", MESSAGE.replace("\n", "\r"), ""),
@@ -230,3 +231,21 @@ def test_outlook_messages_have_fields_attachments_and_forwards(tmp_path):
             "date": ("2022-06-18T04:26:40+00:00",),
         },
     )
+
+
+@pytest.mark.parametrize(
+    "separator",
+    [
+        'From "a b"@example.org Mon Jun  1 10:00:00 2009',
+        "From Ada King at example.org  Mon Jun  1 10:00:00 2009",
+        "From a@example.org 2009-06-01 10:00:00",
+    ],
+)
+def test_a_separator_may_have_any_sender_or_an_iso_date(tmp_path, separator):
+    body = "From 2009-06-01 10:00:00 to 2009-06-02 10:00:00\nPlace: here"
+    found = read(tmp_path / "Inbox", f"{separator}\nSubject: hi\n\n{body}\n\n" * 2)
+    assert [(piece.member, words(piece)) for piece in found] == [(n, " ".join(["hi", *body.split()])) for n in "12"]
+
+
+def test_blind_copies_are_found(path):
+    assert words(*read(path, "Subject: hi\nBcc: Imogen\n\nbody")) == "hi Bcc: Imogen body"

@@ -58,6 +58,16 @@ def seen(name, text):
         ("a.ass", r"Dialogue: 0,0:00:01.00,0:00:03.00,Main,,0,0,0,,We,\Nleft", "We, left"),
         ("a.1", MANUAL + 'Use \\fB\\-\\-all\\fR\n.BR ls (1)\n.TP 4\n.B "K\\(:oln"', "TOOL 1\nUse --all\nls(1)\n\nKöln"),
         ("a.3pm", ".Dd May\n.Op Fl v Ar file\nit\\*(Aqs \\[u00E9]", "May\n-v file\nit's é"),
+        ("a.md", "## [1.2](https://x.org) fixes", "## 1.2 fixes ⟨https://x.org⟩"),
+        ("a.rst", "the :ref:`wiring guide <wires>` first", "the `wiring guide` first ⟨ref wires⟩"),
+        ("a.org", "red[fn:1] valve\n[fn:1] Note", "red valve ⟨fn:1⟩\n[fn:1] Note"),
+        ("a.wiki", "a {{lang|fr|bon}}{{cite web|url=x}} mot", "a bon mot ⟨lang|fr cite web|url=x⟩"),
+        ("a.tex", r"a \textcolor{red}{hot} {\large pan}", r"a {hot} {pan} ⟨\textcolor{red}⟩"),
+        ("a.fodt", "un<text:span>found</text:span>ed", "unfounded ⟨text:span⟩"),
+        ("a.json", r'"one\ntwo C:\\new"', r'"one two C:\\new"'),
+        ("talk", "WEBVTT\n\n3f2a-1\n00:01.000 --> 00:03.000\nWe left", "WEBVTT\n\n ⟨3f2a-1⟩\n\nWe left"),
+        ("tool.1.in", '.\\" Licence\n' + MANUAL + "\\fBall\\fR", " ⟨Licence⟩\nTOOL 1\nall"),
+        ("8f3a1c07", "%!PS\n10 20 moveto(Plan)show", " \n Plan "),
         ("a.eps", "%!PS\n%%Title: Plan\n10 20 moveto(Caf\\351 \\(1\\))show", " \n Plan\n Café (1) "),
     ],
 )
@@ -74,7 +84,6 @@ def test_markup_reads_as_it_is_seen(name, text, expected):
         ("a.md", "```html\n<b>[a](b)</b>\n\n&amp;\n```\n~~~\n[a](b)\n~~~\n`<b>` and ``a ` [a](b)``"),
         ("a.md", "Run:\n\n    x = [a](b)\n    <b>"),
         ("a.md", "List<String> and calls[0](x), *.py or *.txt"),
-        ("a.md", "## [1.2](https://x.org) fixes"),
         ("a.md", "---\nurl: a%20b\n---\n"),
         ("a.org", "#+BEGIN_SRC sh\n[[a][b]]\n#+END_SRC"),
         ("a.tex", '\\begin{verbatim}\\"a\\end{verbatim} \\verb|\\ss|'),
@@ -106,6 +115,20 @@ BITS += [
 def test_any_text_keeps_its_lines_and_stays_utf8(text):
     for suffix in ("md", "org", "wiki", "rst", "adoc", "xml", "srt", "json", "tex", "1", "ps"):
         assert seen(f"a.{suffix}", MANUAL + text).count("\n") == text.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [
+        ("a.md", "## The [wiring guide](https://x.org) now ##"),
+        ("a.md", "The [wiring guide](https://x.org) now\n==="),
+        ("a.rst", "The `wiring guide <https://x.org>`_ now\n" + "=" * 39),
+        ("a.adoc", "== The https://x.org[wiring guide] now"),
+    ],
+)
+def test_a_heading_is_named_and_found_without_its_links_target(project, name, heading):
+    (hit,) = project.index({name: f"{heading}\n\nDrill here.\n"}).search('"guide now"')
+    assert hit.heading == "The wiring guide now"
 
 
 def test_a_phrase_is_found_through_a_link_and_its_target_on_its_line(project):

@@ -34,8 +34,8 @@ def test_pages_bookmarks_and_fields(path):
         (["Anglo-", "Saxon"], "Anglo-Saxon"),
         (["a night-", "ingale, the Nightingale"], "a nightingale, the Nightingale"),
         (["a by-", "product, a by-product"], "a by-product, a by-product"),
-        (["a far-", "flung isle"], "a farflung isle a far-flung isle"),
-        (["a run-of-the-", "mill day"], "a run-of-the-mill day a run-of-themill day"),
+        (["a far-", "flung isle"], "a farflung isle ⟨a far-flung isle⟩"),
+        (["a run-of-the-", "mill day"], "a run-of-the-mill day ⟨a run-of-themill day⟩"),
         (["letter, let-", "ter, gar-", "den"], "letter, letter, garden"),
     ],
 )

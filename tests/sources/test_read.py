@@ -129,3 +129,16 @@ def test_a_rotated_log_may_start_with_a_hole(tmp_path, hole):
     assert [piece.text for piece in pieces(tmp_path / "a.log", bytes(hole) + b"ERROR okapi\n")] == [b"ERROR okapi\n"]
     with pytest.raises(UnreadableError, match="binary"):
         pieces(tmp_path / "a", bytes(hole) + b"\1CD001\0")
+
+
+@pytest.mark.parametrize("nuls", [1, 3, 5000])
+@pytest.mark.parametrize("before", [b"", b"first line"])
+def test_stray_nuls_leave_a_text_a_text(tmp_path, before, nuls):
+    (piece,) = pieces(tmp_path / "a.txt", before + bytes(nuls) + b"\nERROR okapi\n")
+    assert piece.text.split() == [*before.split(), b"ERROR", b"okapi"]
+
+
+@pytest.mark.parametrize("data", [b"a label\n" + bytes(9000) + b"\1\2", b"a b\0\0\0\0" * 99, b"a\0\0\0b"])
+def test_nuls_mark_a_binary_with_other_controls_or_little_text(tmp_path, data):
+    with pytest.raises(UnreadableError, match="binary"):
+        pieces(tmp_path / "a", data)

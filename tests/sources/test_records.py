@@ -179,6 +179,8 @@ def test_a_stray_quote_in_tabbed_text_costs_nothing(tmp_path, header):
     [
         ("id,text\n1,a\n2,b,c\n", 3, "3 cells and the header 2"),
         ("Export\nid,text\n1,a\n", 1, "above the header"),
+        ("Export\t\n1\ta\n", 1, "taken for a title"),
+        ("```\n1\ta\nAll passages\t\n```\n", 3, "taken for a title"),
         ("1\ta\nb\0\n", 2, "id<TAB>text"),
         ('// exported\n[{"id": 1, "text": "a"}]', 1, "must be an object"),
         ('[{"id": 1, "text": "a"},\n7]', 2, "must be an object"),

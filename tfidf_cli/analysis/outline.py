@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tfidf_cli.document import Piece
+from tfidf_cli.document import ASIDE_END, ASIDE_START, Piece
 
 MAX_TITLE = 120  # characters
 _MAX_LINE = 400  # bytes; a longer line is prose, whatever marks it has
@@ -83,7 +83,7 @@ def _markdown_sections(text: bytes, position: int) -> Iterator[Section]:
             floor = position = end.end() if end else len(padded)
             continue
         if mark["hashes"]:
-            start, level, title = mark.start(), len(mark["hashes"]), mark["title"][:_MAX_LINE].strip()
+            start, level, title = mark.start(), len(mark["hashes"]), _without_aside(mark["title"])[:_MAX_LINE].strip()
             if (unclosed := title.rstrip(b"#")).endswith(b" "):
                 title = unclosed
         else:
@@ -133,7 +133,7 @@ def _underlined_sections(text: bytes, syntax: str) -> Iterator[Section]:
         if line < floor:
             continue
         if mark["signs"]:
-            start, level, title = line, len(mark["signs"]), mark["title"].rstrip(b"= ")
+            start, level, title = line, len(mark["signs"]), _without_aside(mark["title"]).rstrip(b"= ")
             if syntax == "rst" or len(title) > _MAX_LINE or not _opens_paragraph(text, start, floor):
                 continue
             if not _is_title(title) or (level == 1 and line > 0 and syntax == "text"):
@@ -192,7 +192,11 @@ def _line_before(text: bytes, start: int) -> tuple[int, bytes]:
     if start == 0:
         return 0, b""
     before = text.rfind(b"\n", 0, start - 1) + 1
-    return before, text[before : start - 1].rstrip()
+    return before, _without_aside(text[before : start - 1]).rstrip()
+
+
+def _without_aside(line: bytes) -> bytes:
+    return line.rpartition(ASIDE_START)[0] or line if line.endswith(ASIDE_END) else line
 
 
 def _is_title(line: bytes) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+from tfidf_cli.document import ASIDE_END, ASIDE_START
+
 MARK = "\x02"  # PDFium's stand-in for such a hyphen and its line end
 _BREAK = rf"(?<![\w{MARK}-])[\w-]*+{MARK}[\w{MARK}-]*+"
 _PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in "-\x02" else 32 for byte in range(256))
@@ -13,7 +15,7 @@ def marked(text: str) -> str:
 
 
 def rejoined(pages: list[str]) -> list[str]:
-    """Return the pages with whole words. Where the spelling stays in doubt, the other one ends the page."""
+    """Return the pages with whole words. Where the spelling stays in doubt, the other one is an aside on its line."""
     if not any(MARK in page for page in pages):
         return pages
     written: set[str] = set()
@@ -23,10 +25,13 @@ def rejoined(pages: list[str]) -> list[str]:
     broken = [word for word in words if MARK in word]
     # Word processors break a line only at a real hyphen, and typesetters mostly at others.
     is_typeset = sum((word.replace(MARK, "") in words) - (word.replace(MARK, "-") in words) for word in broken) > 0
-    return [_page(page, words, is_typeset) if MARK in page else page for page in pages]
+    return [
+        "\n".join([_line(line, words, is_typeset) if MARK in line else line for line in page.split("\n")])
+        for page in pages
+    ]
 
 
-def _page(page: str, words: set[str], is_typeset: bool) -> str:
+def _line(line: str, words: set[str], is_typeset: bool) -> str:
     doubtful: list[str] = []
 
     def whole(match: re.Match[str]) -> str:
@@ -42,12 +47,12 @@ def _page(page: str, words: set[str], is_typeset: bool) -> str:
         is_compound = halves == 2 or "-" in joined
         other = joined if is_compound else hyphenated
         if not is_typeset:  # it is as likely as the first, so its neighbours come too, for the sake of phrases
-            before = page[max(0, match.start() - 60) : match.start()].split()[-2:]
-            after = page[match.end() : match.end() + 60].split()[:2]
+            before = line[max(0, match.start() - 60) : match.start()].split()[-2:]
+            after = line[match.end() : match.end() + 60].split()[:2]
             doubtful.append(" ".join([*before, other, *after]).replace(MARK, "-"))
         elif halves or is_compound:
             doubtful.append(other)
         return hyphenated if is_compound else joined
 
-    page = re.sub(_BREAK, whole, page)
-    return f"{page}\n\n{' … '.join(doubtful)}" if doubtful else page
+    text = re.sub(_BREAK, whole, line)
+    return f"{text} {ASIDE_START.decode()}{' … '.join(doubtful)}{ASIDE_END.decode()}" if doubtful else text

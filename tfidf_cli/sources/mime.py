@@ -31,8 +31,8 @@ class _Patterns:
         self.start = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+>?From [^:].*\n)?")
         self.blank_line = re.compile(rb"\n\r?\n")
         self.stray_line = re.compile(rb"\n(?![!-9;-~]++ ?:|[ \t]|\r?\Z)")
-        names = rb"subject|from|to|cc|date|content-(?:type|transfer-encoding|disposition)"
-        self.header = re.compile(rb"\n(?=[sftcdSFTCD])(?i:(%b)) ?:(.*+(?:\n[ \t].*+)*+)" % names)
+        names = rb"subject|from|to|b?cc|date|content-(?:type|transfer-encoding|disposition)"
+        self.header = re.compile(rb"\n(?=[sftbcdSFTBCD])(?i:(%b)) ?:(.*+(?:\n[ \t].*+)*+)" % names)
         self.delimiter_end = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
         self.padded_break = re.compile(rb"=[ \t]++(?=\r?\n)")
         self.base64_lines = re.compile(rb"(?:[ \t]*+[A-Za-z0-9+/=]*+[ \t\r]*+(?:\n|\Z))*+")

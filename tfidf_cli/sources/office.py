@@ -1,29 +1,16 @@
-"""Read what anydoc parses, and web pages that were saved under an office suffix."""
+"""Read what anydoc parses, and the properties of old Office files."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from tfidf_cli.document import Fields, Piece
+from tfidf_cli.document import Fields
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources.layout import Passage, properties
-from tfidf_cli.sources.streams import Source
 
 if TYPE_CHECKING:
-    from anydoc import Block, Inline
-
-
-def exported_page(data: bytes) -> Iterator[Piece] | None:
-    """Wikis and reporting tools export HTML or MHTML as .doc and .xls, since Word and Excel open it."""
-    from tfidf_cli.sources.formats import html, mail
-
-    if re.match(rb"(?:\xef\xbb\xbf)?\s*<|\xff\xfe<", data):
-        return html.read(Source(iter([data])))
-    if re.match(rb"(?:[\w-]+:.*\n){0,9}MIME-Version:", data[:2000]):
-        return mail.read(Source(iter([data])))
-    return None
+    from anydoc import Block, Inline, Table
 
 
 def document_passages(data: bytes) -> Iterator[Passage]:
@@ -52,8 +39,8 @@ def tables_by_heading(data: bytes) -> dict[str, list[list[str]]]:
     heading = ""
     for block in anydoc.to_document(data).blocks:
         if table := block.table:
-            rows = ([_cell_text(cell.blocks) for slot in row if (cell := slot.cell)] for row in table.grid)
-            tables.setdefault(heading, []).extend([" ".join(cell.split()) for cell in row if cell] for row in rows)
+            rows = ([" ".join(cell.split()) for cell in row if cell] for row in _rows(table))
+            tables.setdefault(heading, []).extend(rows)
         elif block.level:
             heading = " ".join(_text(block.content or []).split())
     return tables
@@ -82,15 +69,20 @@ def _passages(blocks: "list[Block]") -> Iterator[Passage]:
             for item in listing.items:
                 yield from _passages(item.blocks)
         elif table := block.table:
-            rows = ([_cell_text(cell.blocks) for slot in row if (cell := slot.cell)] for row in table.grid)
-            yield Passage("\n".join("\t".join(row) for row in rows))
+            yield Passage("\n".join(map("\t".join, _rows(table))))
         elif quoted := block.blocks:
             yield from _passages(quoted)
         else:
             yield Passage(block.text or "")
 
 
+def _rows(table: "Table") -> Iterator[list[str]]:
+    return ([_cell_text(cell.blocks) for slot in row if (cell := slot.cell)] for row in table.grid)
+
+
 def _cell_text(blocks: "list[Block]") -> str:
+    if len(blocks) == 1 and (content := blocks[0].content):  # as nearly every cell of a large sheet is
+        return _text(content)
     return " ".join([passage.text for passage in _passages(blocks)])
 
 

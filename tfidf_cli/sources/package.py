@@ -11,10 +11,9 @@ from xml.etree.ElementTree import Element
 from tfidf_cli.document import Fields
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources.layout import Passage, properties
+from tfidf_cli.sources.sniff import OLE_MAGIC, ZIP_MAGIC
 from tfidf_cli.sources.streams import refuse_bomb, refuse_oversized
 
-_ZIP_MAGIC = b"PK\3\4"
-OLE_MAGIC = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 _PARAGRAPHS = {"p", "comment", "threadedComment", "cm"}
@@ -111,7 +110,7 @@ class Package:
 
 def is_package(data: bytes) -> bool:
     """Whether this is a new Office format, whatever its suffix says."""
-    return data.startswith(_ZIP_MAGIC) or _is_encrypted(data)
+    return data.startswith(ZIP_MAGIC) or _is_encrypted(data)
 
 
 def _is_encrypted(data: bytes) -> bool:

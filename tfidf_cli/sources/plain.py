@@ -1,6 +1,7 @@
 """Cut a stream of plain text into pieces, in bounded memory."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -41,7 +42,7 @@ def plain_pieces(blocks: Iterator[bytes], resume_at: int = 0, first_line: int = 
         pending = _topped_up(pending[cut:], blocks)
 
 
-def line_fed(blocks: Iterator[bytes], stray_nuls: int = 0) -> tuple[Iterator[bytes], bool]:
+def line_fed(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
     """A whole text in a form in which the byte \\n ends each line, and whether that is its own. Refuses a binary."""
     start = next(blocks, b"")
     is_own = True
@@ -51,12 +52,19 @@ def line_fed(blocks: Iterator[bytes], stray_nuls: int = 0) -> tuple[Iterator[byt
     elif start.startswith(bytes(8)):  # a log that was emptied while its writer kept its place
         start, is_own = next(filter(None, (block.lstrip(b"\0") for block in chain([start], blocks))), b"\0"), False
         start += next(blocks, b"")
-    if start.find(b"\0", 0, HEAD_BYTES) >= 0 and start.count(b"\0", 0, HEAD_BYTES) > stray_nuls:
+    if start.find(b"\0", 0, HEAD_BYTES) >= 0 and _is_binary(start[: 8 * HEAD_BYTES]):
         raise UnreadableError("binary")
     start = _topped_up(start, blocks)
     if b"\n" not in start and b"\r" in start:
         return (block.replace(b"\r", b"\n") for block in chain([start], blocks)), False
     return chain([start], blocks), is_own
+
+
+def _is_binary(head: bytes) -> bool:
+    """Tell a binary from a text with stray NULs or a hole, which has words or lines and no other control codes."""
+    if re.search(rb"[\1-\6\x0e-\x19]", head) or not re.search(rb"\s", head):
+        return True
+    return len(re.findall(rb"\0++", head)) > 4 + (len(head) - head.count(0)) // 50
 
 
 def _topped_up(pending: bytes, blocks: Iterator[bytes]) -> bytes:

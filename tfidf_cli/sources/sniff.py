@@ -13,7 +13,10 @@ PICTURE_MAGIC = (
     rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a[^\0]{0,900}\0|II\*\0|MM\0\*|RIFF(?s:....)WEBP|BM(?s:....)\0{4}"
 )
 # Not every program escapes a body line that starts with "From", but a true separator has a time or precedes a header.
-MBOX_SEPARATOR = rb"From (?=(?:\S+(?: at \S+)?)? +\w{3},? [^\n]{0,40}\d:\d\d|-? ?\r?\n[\w-]+:|- ?\r?\n)"
+MBOX_SEPARATOR = (
+    rb"From (?=(?:\S+(?: at \S+)?)? +\w{3},? [^\n]{0,40}\d:\d\d|-? ?\r?\n[\w-]+:|- ?\r?\n"
+    rb"|(?:.{1,200}? \w{3} \w{3} +\d\d? |\S+@\S+ +[\d-]{10}[ T])\d\d:\d\d:\d\d.{0,40}\n[\w-]+:)"
+)
 
 _SIGNATURES = {
     "pdf": rb"\s{0,9}%PDF-\d",
@@ -110,6 +113,7 @@ def _confirmed(match: re.Match[bytes], name: str, suffix: str, head: bytes) -> s
     block = _header_block().match(head, match.end(), 1 << 16)
     names = set(_mail_header().findall(b"\n" + block[0].lower())) if block and suffix not in _MAIL else set()
     was_sent = bool(names & {b"received", b"return-path", b"mime-version", b"delivered-to"})
+    was_sent = was_sent or names >= {b"from", b"content-type"}
     return kind if len(names) >= (2 if is_vague else 3) and (was_sent or (is_vague and b"from" in names)) else None
 
 

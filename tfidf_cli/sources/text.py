@@ -5,7 +5,7 @@ import codecs
 from tfidf_cli.errors import InputError
 from tfidf_cli.sources.cleaning import clean_utf8
 
-HEAD_BYTES = 8000  # git's rule: a NUL this near the start marks a binary
+HEAD_BYTES = 8000  # as in git, only a file with a NUL this near the start can be binary
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",

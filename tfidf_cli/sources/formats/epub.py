@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Piece]:
     locked = package.xml("META-INF/encryption.xml").iterfind(".//{*}CipherReference")
     if any(part.get("URI", "").endswith(("html", "htm", "xml")) for part in locked):
         raise UnreadableError("encrypted")
-    root = package.xml("META-INF/container.xml").find(".//{*}rootfile")
+    root = package.loose_xml("META-INF/container.xml").find(".//{*}rootfile")
     contents = "" if root is None else root.get("full-path", "")
     book = package.loose_xml(contents)
     files = {item.get("id"): unquote(item.get("href", "")) for item in book.iterfind(".//{*}item")}

@@ -1,18 +1,20 @@
 """Excel workbooks, old and new, a row to a line.
 
-anydoc gives cells as Excel shows them, and bears odd ones. calamine adds what it leaves out, such as hidden sheets.
+calamine gives every sheet's stored values. anydoc, which is several times slower, shows numbers in their formats as
+Excel does, and bears odd cells.
 """
 
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources.layout import Passage, lay_out
-from tfidf_cli.sources.office import exported_page, ole_properties, tables_by_heading
+from tfidf_cli.sources.office import ole_properties, tables_by_heading
 from tfidf_cli.sources.streams import Source
 
 if TYPE_CHECKING:
@@ -29,23 +31,35 @@ def read(source: Source) -> Iterator[Piece]:
 
     data = source.whole()
     if not is_package(data):
-        return exported_page(data) or lay_out(_sheets(data, None), *ole_properties(data))
+        return lay_out(_sheets(data, None), *ole_properties(data))
     package = Package(data)
     packed = package.mended(r"(?:^|/)(?:workbook|worksheets/[^/]*)\.xml$", lambda xml: re.sub(_PLACING, b"", xml))
     return lay_out(_sheets(packed, package), *package.properties())
 
 
-def _sheets(data: bytes, package: "Package | None") -> Iterator[Passage]:
+def _has_number_formats(package: "Package") -> bool:
+    """Format 0 is General and 49 is Text. The styles of a binary workbook are not looked into."""
+    styles = b"".join(map(package.read, package.linked(package.main_part(), "styles")))
+    return b"styleSheet" not in styles or bool(re.search(rb"""numFmtId=["'](?!(?:0|49)["'])""", styles))
+
+
+def _shown_tables(data: bytes) -> dict[str, list[list[str]]]:
     from anydoc import ConvertError
+
+    with suppress(ConvertError):
+        return tables_by_heading(data)
+    return {}
+
+
+def _sheets(data: bytes, package: "Package | None") -> Iterator[Passage]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError as error:
         raise UnreadableError("encrypted") from error
-    shown: dict[str, list[list[str]]] = {}
-    with suppress(ConvertError):
-        shown = tables_by_heading(data)
+    shown_tables = cache(lambda: _shown_tables(data))
+    is_formatted = package is None or _has_number_formats(package)
     parts = package.listed_parts("sheet") if package and package.main_part().endswith(".xml") else []
     for index, sheet in enumerate(workbook.sheets_metadata):
         stored: list[list[str]] = []
@@ -57,12 +71,13 @@ def _sheets(data: bytes, package: "Package | None") -> Iterator[Passage]:
                 stored.append([f"{cell:.15g}" if type(cell) is float else str(cell) for cell in row if cell != ""])
         except (CalamineError, OverflowError, ValueError) as error:
             problem = f"damaged: sheet {index + 1}: {error}"
+        shown = shown_tables() if is_formatted or problem else {}
         rows = shown.pop(" ".join(sheet.name.split()), [])
         if not rows and sheet.visible == SheetVisibleEnum.Visible and (any(stored) or problem):
             rows = shown.pop("", [])  # a workbook's only sheet has no heading
         if sum(map(len, stored)) > sum(map(len, rows)):
             seen = {cell for row in rows for cell in row}
-            rows += [[cell for cell in row if " ".join(cell.split()) not in seen] for row in stored]
+            rows += [[text for cell in row if (text := " ".join(cell.split())) not in seen] for row in stored]
         elif problem and not rows:
             yield Passage(problem=problem)
         passages = [Passage("\n".join(["\t".join(row) for row in rows if row]))]

@@ -19,7 +19,7 @@ SUFFIXES = dict.fromkeys(("eml", "emlx", "mht", "mhtml"), "message")
 IN_PROCESS = True  # only an attachment whose reader needs the child process is sent there
 
 _MAX_DEPTH = 8  # of messages that are attached to one another as files
-_SHOWN = {b"from": "From", b"to": "To", b"cc": "Cc", b"date": "Date"}
+_SHOWN = {b"from": "From", b"to": "To", b"cc": "Cc", b"bcc": "Bcc", b"date": "Date"}
 _OPAQUE = {"pkcs7-mime": "encrypted or sealed with S/MIME", "ms-tnef": "partly read: winmail.dat: unknown format"}
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 

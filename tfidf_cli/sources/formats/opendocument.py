@@ -27,7 +27,7 @@ def read(source: Source) -> Iterator[Piece]:
     from tfidf_cli.sources.package import Package
 
     package = Package(source.whole())
-    if package.xml("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+    if b"encryption-data" in package.read("META-INF/manifest.xml"):
         raise UnreadableError("encrypted")
     body = package.xml("content.xml").find(f"{_OFFICE}body/*")
     if body is None:
@@ -35,7 +35,7 @@ def read(source: Source) -> Iterator[Piece]:
     passages: list[Passage] = []
     if body.tag == f"{_OFFICE}text":
         margins: list[Passage] = []
-        for styles in package.xml("styles.xml").iterfind(f"{_OFFICE}master-styles"):
+        for styles in package.loose_xml("styles.xml").iterfind(f"{_OFFICE}master-styles"):
             _add_blocks(styles, margins)
         _add_blocks(body, passages)
         passages += dict.fromkeys(margins)

@@ -8,7 +8,8 @@ from itertools import accumulate, pairwise
 
 from tfidf_cli.document import Piece
 from tfidf_cli.sources.layout import Passage, lay_out, properties
-from tfidf_cli.sources.office import document_passages, exported_page, ole_properties
+from tfidf_cli.sources.office import document_passages, ole_properties
+from tfidf_cli.sources.sniff import OLE_MAGIC
 from tfidf_cli.sources.streams import Source
 
 SUFFIXES = dict.fromkeys(("docx", "docm", "dotx", "doc", "rtf"), "page")
@@ -23,7 +24,7 @@ _FIELD_CODE_OR_CONTROL = r"\x13[^\x13\x14\x15]*|[\0-\x06\x08\x14\x15\x1f]"
 
 
 def read(source: Source) -> Iterator[Piece]:
-    from tfidf_cli.sources.package import OLE_MAGIC, Package, is_package
+    from tfidf_cli.sources.package import Package, is_package
 
     data = source.whole()
     # The first, odd and even pages of each section may all have the same header, so repeats are dropped.
@@ -34,7 +35,7 @@ def read(source: Source) -> Iterator[Piece]:
         return lay_out([*body, *dict.fromkeys(margins)], *package.properties())
     if data.startswith(OLE_MAGIC):
         return lay_out([*document_passages(data), *dict.fromkeys(_old_margins(data))], *ole_properties(data))
-    return exported_page(data) or lay_out(
+    return lay_out(
         document_passages(re.sub(_RTF_MARGIN, b"{", data)),
         _rtf_property(data, b"title"),
         properties(authors=[_rtf_property(data, b"author")]),

@@ -1,6 +1,6 @@
 """Rewrite the markup in plain text as its reader sees it, with every word on the line that it has in the source.
 
-Source code, and any other file whose suffix is not named here, is left as it is.
+Source code, and any other file whose suffix or start is not named here, is left as it is.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -16,25 +16,39 @@ from tfidf_cli.sources.markup.rewriting import (
     LETTER,
     PERCENT_ESCAPES,
     UNICODE_ESCAPES,
+    Match,
     Rule,
     aside,
     rewrite,
 )
 
+
+def _role(match: Match) -> bytes:
+    """Show a reST role's label as a literal, and set its name and target aside."""
+    return b"`%b`%b" % (match[2].rstrip(b" "), aside(b"%b %b" % (match[1], match[3] or b"")))
+
+
 _LABELLED = aside(rb"\1") + rb"\2"  # a link whose target comes before its label
-_ORG: list[Rule] = [(b"[[", rb"\[\[([^\[\]\n]++)\]\[([^\[\]]++)\]\]", _LABELLED), PERCENT_ESCAPES]
-_ORG_CODE = rb"#\+(?i:begin_(src|example)(?s:.*?)(?:#\+end_\1|\Z))"
+_ORG: list[Rule] = [
+    (b"[[", rb"\[\[([^\[\]\n]++)\]\[([^\[\]]++)\]\]", _LABELLED),
+    (b"[fn:", rb"(?<=.)\[(fn:[^\[\]]++)\]", aside(rb"\1")),
+    PERCENT_ESCAPES,
+]
+_ORG_CODE = rb"#\+(?i:begin_(?P<kind>src|example)(?s:.*?)(?:#\+end_(?P=kind)|\Z))"
 _WIKI: list[Rule] = [
     (b"[[", rb"\[\[(?:([^\[\]|\n]++)\|)?([^\[\]]++)\]\]", _LABELLED),
     (b"[http", rb"\[(https?://[^\s\[\]]++) ([^\[\]]++)\]", _LABELLED),
     (b"<ref", rb"<(ref\b[^<>]*+)(?:(?<=/)>|>([^<]*+)</ref>)", aside(rb"\1 \2")),
+    (b"{{", rb"\{\{(?i:(lang\|[\w-]++|nowrap))\|([^{}]++)\}\}", _LABELLED),
+    (b"{{", rb"\{\{(?<=.\{\{)([^{}\n]++)\}\}", aside(rb"\1")),  # a template in running text, such as a citation
     (b"''", rb"''++", b""),
     *INLINE_HTML,
     ENTITIES,
     PERCENT_ESCAPES,
 ]
-_WIKI_CODE = rb"<(pre|nowiki|source|syntaxhighlight)\b(?s:.*?)(?:</\1|\Z)"
+_WIKI_CODE = rb"<(?P<kind>pre|nowiki|source|syntaxhighlight)\b(?s:.*?)(?:</(?P=kind)|\Z)"
 _REST: list[Rule] = [
+    (b":`", rb":(?<![\w`]:)([\w:-]{1,30}?):`([^`<>]++)(?:<([^`<>\n]++)>)?`", _role),
     (b">`_", rb"`(?<![\w`]`)([^`<>]++)<([^`<>\n]++)>`__?", lambda link: link[1].rstrip(b" ") + aside(link[2])),
     PERCENT_ESCAPES,
 ]
@@ -46,11 +60,12 @@ _ASCIIDOC: list[Rule] = [
 ]
 # In XML, names are worth finding. A tag is moved only if it stands in running text or styles a part of it.
 _ELEMENT = rb"(([\w:.-]++)[^<>]*+)(?<!/)>([^<>]*+)</\2>"
+_STYLE = rb"(?:tspan|[biu]|em|emphasis|strong|(?:text:)?span|hi)"
 _XML: list[Rule] = [
     (b"<tspan", rb"</tspan>(?=<tspan[^<>]*\sd?y=)", b" "),
     (
         b"<",
-        rb"<(?:((?:tspan|[biu]|em|emphasis|strong|span|hi)(?:\s[^<>]*+)?)|/(?:tspan|[biu]|em|emphasis|strong|span|hi))>",
+        rb"<(?:(%b(?:\s[^<>]*+)?)|/%b)>" % (_STYLE, _STYLE),
         aside(rb"\1"),
     ),
     (b"</", rb"<(?<=[^>\s] <)" + _ELEMENT, aside(rb"\1") + rb"\3"),
@@ -59,6 +74,7 @@ _XML: list[Rule] = [
     ENTITIES,
 ]
 _SUBTITLES: list[Rule] = [
+    (b"-->", rb"\n\n(?!\d++ *+\n)(.++)(?=\n[\d:.]++ --> )", rb"\n\n" + aside(rb"\1")),  # the name of a cue
     (b"-->", rb"(?m)^(?:\d++ *+(\n))?[\d:.,]++ *+--> *+[\d:.,]++[^\n]*+", rb"\1"),
     (b",", rb"(?m)^(?:[\d:.]++,[\d:.]++$|Dialogue:(?:[^,\n]*+,){9})", b""),
     (b"\\", rb"\{\\[^{}\n]*+\}|\\[Nnh]", lambda match: b"" if match[0].startswith(b"{") else b" "),
@@ -76,16 +92,20 @@ _SYNTAXES: dict[str, Callable[[bytes], bytes]] = {
     "xml svg sgml dita dbk docbook tei fb2 xlf xliff ttml rss atom opml kml gpx enex plist resx": partial(
         rewrite, rules=_XML
     ),
+    "fodt fods fodp": partial(rewrite, rules=_XML),
     "srt vtt sbv ass ssa": partial(rewrite, rules=_SUBTITLES),
-    "json jsonl ndjson geojson har arb properties yaml yml log csv tsv": partial(
-        rewrite, rules=[UNICODE_ESCAPES, PERCENT_ESCAPES]
+    "json jsonl ndjson geojson har arb": partial(
+        rewrite, rules=[(b"\\", rb"\\(?<!\\\\)[nrt]", b" "), UNICODE_ESCAPES, PERCENT_ESCAPES]
     ),
+    "properties yaml yml log csv tsv": partial(rewrite, rules=[UNICODE_ESCAPES, PERCENT_ESCAPES]),
     "txt text url webloc desktop m3u m3u8": partial(rewrite, rules=[PERCENT_ESCAPES]),
     "tex ltx latex bib bbl": typesetting.latex,
     "1 2 3 4 5 6 7 8 9 man roff mdoc": typesetting.man_page,
     "ps eps": typesetting.postscript,
 }
 _BY_SUFFIX = {suffix: seen for suffixes, seen in _SYNTAXES.items() for suffix in suffixes.split()}
+_BY_START = {b"%!PS": "ps", b"WEBVTT": "vtt"} | dict.fromkeys((b".TH ", b".Dd ", b'.\\"', b"'\\\""), "man")
+_STARTS = tuple(_BY_START)
 _WITH_FRONT_MATTER = ("txt", "org", "rst", "adoc", "asciidoc")
 
 
@@ -94,7 +114,15 @@ def readable(pieces: Iterable[Piece], name: str) -> Iterator[Piece]:
     _, dot, suffix = name.lower().removesuffix(".gz").rpartition(".")
     # A manual's section may have letters after its digit, as in `.3pm`.
     seen = _BY_SUFFIX.get(suffix[:1] if suffix[:1].isdigit() else suffix) if dot else None
-    return _rewritten(pieces, seen, suffix) if seen else iter(pieces)
+    return _rewritten(pieces, seen, suffix) if seen else map(_by_start, pieces)
+
+
+def _by_start(piece: Piece) -> Piece:
+    """Go by the first bytes where the suffix says nothing. They speak only for the piece that has them."""
+    if piece.first_line > 1 or not piece.text.startswith(_STARTS):
+        return piece
+    suffix = next(suffix for start, suffix in _BY_START.items() if piece.text.startswith(start))
+    return piece._replace(text=_BY_SUFFIX[suffix](piece.text))
 
 
 def _rewritten(pieces: Iterable[Piece], seen: Callable[[bytes], bytes], suffix: str) -> Iterator[Piece]:

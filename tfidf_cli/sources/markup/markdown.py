@@ -16,20 +16,27 @@ from tfidf_cli.sources.markup.rewriting import (
 _CODE = (
     rb"`(?<![\\`]`)(?:[^`\n]++|\n(?![ \t]*[\n`])){1,9}+`(?!`)"
     rb"|`(?<!``)`(?!`)[^\n]{1,1000}?``"
-    rb"|`(?<!``)(``++)(?:[^`\n]++`\1|(?s:.*?)(?:\n[ \t>]*+`\1`*+|\Z))"
-    rb"|\n(?=[\s>~#])(?:[ \t>]*+(~{3,}+)(?s:.*?)(?:\n[ \t>]*+\2|\Z)"
-    # A heading keeps its links, since an aside would become part of its name.
-    rb"|#{1,6} [^\n\[<]*+[\[<][^\n]*+"
+    rb"|`(?<!``)(?P<ticks>``++)(?:[^`\n]++`(?P=ticks)|.*+(?:\n(?![ \t>]*+`(?P=ticks)).*+)*+(?:\n[ \t>]*+`++)?)"
+    rb"|\n(?=[\s>~])(?:[ \t>]*+(?P<tildes>~{3,}+)(?s:.*?)(?:\n[ \t>]*+(?P=tildes)|\Z)"
     # What is indented is code, unless it belongs to a list; there a paragraph starts with a capital or a mark.
     rb"|(?:\n(?: {4}|\t)(?![ \t]*+(?:[-*+>\[!`~]|\d+[.)] |[A-Z][a-z]* ))[^\n]*+(?:\n(?: {4}|\t)[^\n]*+)*+))"
 )
 _LETTERS = bytes([*range(65, 91), *range(97, 123), *range(0x80, 0xF5)])
-_LABEL = rb"((?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,1000}+)"
-_TARGET = rb"\(((?:[^()\n]|\([^()\n]{0,200}+\)){0,4000}+)\)"
+_LABEL = rb"([^\[\]]{0,1000}+(?:\[[^\[\]]{0,200}+\][^\[\]]{0,1000}+){0,9}+)"
+_TARGET = rb"\(([^()\n]{0,4000}+(?:\([^()\n]{0,200}+\)[^()\n]{0,4000}+){0,9}+)\)"
 _TAG = (
     r"#(?<!\S#)(?![\da-fA-F]{6}\b(?<![a-zA-Z]{6}))"
     r"([\d/-]*+[^\W\d](?:[\w/-]|[\u0300-\u1fff])*+)"  # the range has the vowel signs and accents that \w lacks
 )
+
+
+def _link(match: Match) -> bytes:
+    """Set the target aside. Before Python 3.12, a function is several times faster than a template."""
+    return match[1] + aside(match[2])
+
+
+def _reference(match: Match) -> bytes:
+    return b"[%b]%b" % (match[1], aside(match[2]))
 
 
 def _emphasis(match: Match) -> bytes:
@@ -44,9 +51,9 @@ def _emphasis(match: Match) -> bytes:
 
 _RULES: list[Rule] = [
     (b"[[", rb"\[\[(?=\S)([^\[\]|\n]++)\|([^\[\]\n]++)\]\]", aside(rb"\1") + rb"\2"),
-    (b"![", rb"!\[%b\]%b" % (_LABEL, _TARGET), rb"\1" + aside(rb"\2")),
-    (b"](", rb"\[(?<![\])\\]\[)(?<!\w\[)%b\]%b" % (_LABEL, _TARGET), rb"\1" + aside(rb"\2")),
-    (b"][", rb"\[(?<![\])\\\w]\[)([^\[\]]{1,1000}+)\]\[([^\[\]\n]{0,200}+)\]", rb"[\1]" + aside(rb"\2")),
+    (b"![", rb"!\[%b\]%b" % (_LABEL, _TARGET), _link),
+    (b"](", rb"\[(?<![\])\\]\[)(?<!\w\[)%b\]%b" % (_LABEL, _TARGET), _link),
+    (b"][", rb"\[(?<![\])\\\w]\[)([^\[\]]{1,1000}+)\]\[([^\[\]\n]{0,200}+)\]", _reference),
     (b"[^", rb"\[(\^[\w-]++)\](?!:)", aside(rb"\1")),
     (b"<!--", rb"<!--(?<=[^\s>] <!--)([^\n<>]*?)-->", aside(rb"\1")),
     *INLINE_HTML,

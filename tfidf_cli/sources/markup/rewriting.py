@@ -6,8 +6,10 @@ OPEN and CLOSE, and it ends up at the end of its line between ⟨ and ⟩. No ru
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 
+from tfidf_cli.document import ASIDE_END, ASIDE_START
 from tfidf_cli.sources.text import clean_text
 
 # UTF-8 never has these bytes.
@@ -20,40 +22,43 @@ Rule = tuple[bytes, bytes, bytes | Callable[[Match], bytes]]  # what a text must
 
 def rewrite(text: bytes, rules: Iterable[Rule], code: bytes = b"") -> bytes:
     """Apply the rules in turn, except to what the pattern `code` matches, which they see as the byte CODE."""
-    kept: list[bytes] = []
-
-    def hide(match: Match) -> bytes:
-        kept.append(match[0])
-        return CODE
-
-    text = re.sub(code, hide, text) if code else text
+    parts = _splitter(code).split(text) if code else [text]
+    step = _splitter(code).groups + 1 if code else 2
+    text, kept = CODE.join(parts[::step]), parts[1::step]
     for needle, pattern, replacement in rules:
         if needle[:1] in text and needle in text:  # one byte is found many times faster than two
             text = re.sub(pattern, replacement, text)
     if kept:
-        text = b"".join([part for pair in zip(text.split(CODE), [*kept, b""], strict=True) for part in pair])
+        text = b"".join(chain.from_iterable(zip(text.split(CODE), [*kept, b""], strict=True)))
     return move_asides(text) if OPEN in text or CLOSE in text else text
 
 
+@cache
+def _splitter(code: bytes) -> re.Pattern[bytes]:
+    """Make the whole of `code` a group, so it must refer to its own groups by name."""
+    return re.compile(b"(%b)" % code)
+
+
 def move_asides(text: bytes) -> bytes:
-    parts: list[bytes] = []
-    asides: list[bytes] = []
+    first, *others = re.split(rb"\xfe([^\xff]*+)\xff?", text)
+    parts: list[bytes] = [first]
+    asides: list[bytes] = []  # of the line that is being written
 
-    def end_line() -> None:
-        if words := b" ".join(asides).replace(OPEN, b" ").split():
-            parts.append(" ⟨".encode() + b" ".join(words) + "⟩".encode())
+    def gathered() -> bytes:
+        words = b" ".join(asides).replace(OPEN, b" ").split()
         asides.clear()
+        return b" %b%b%b" % (ASIDE_START, b" ".join(words), ASIDE_END) if words else b""
 
-    for number, part in enumerate(re.split(rb"\xfe([^\xff]*+)\xff?", text)):
-        first, *others = part.split(b"\n", -1 if number % 2 else 1)
-        target = asides if number % 2 else parts
-        target.append(first)
-        for line in others:
-            end_line()
-            parts.append(b"\n")
-            target.append(line)
-    end_line()
-    return b"".join(parts).replace(CLOSE, b"")
+    for hidden, shown in zip(others[::2], others[1::2], strict=True):
+        if b"\n" in hidden:
+            *lines, hidden = hidden.split(b"\n")
+            for line in lines:
+                asides.append(line)
+                parts += gathered(), b"\n"
+        asides.append(hidden)
+        line, end, rest = shown.partition(b"\n")
+        parts += (line, gathered(), end, rest) if end else (line,)
+    return b"".join([*parts, gathered()]).replace(CLOSE, b"")
 
 
 def aside(text: bytes) -> bytes:

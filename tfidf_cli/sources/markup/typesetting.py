@@ -22,7 +22,10 @@ def _accented(accent: str, letter: str) -> bytes:
     return unicodedata.normalize("NFC", letter + _ACCENTS[accent]).encode()
 
 
-_VERBATIM = rb"\\(?:begin\{([Vv]erbatim|lstlisting|minted)(?s:.*?)(?:\\end\{\1|\Z)|verb\*?([^\w\s]).{0,200}?\2)"
+_VERBATIM = (
+    rb"\\(?:begin\{(?P<kind>[Vv]erbatim|lstlisting|minted)(?s:.*?)(?:\\end\{(?P=kind)|\Z)"
+    rb"|verb\*?(?P<mark>[^\w\s]).{0,200}?(?P=mark))"
+)
 _LATEX: list[Rule] = [
     (
         b"\\",
@@ -37,13 +40,13 @@ _LATEX: list[Rule] = [
     ),
     (
         b"\\",
-        rb"\\((?:[a-z]{0,5}cite[a-z]{0,6}|label|index|footnote|href)\*?(?:\[[^\[\]\n]*+\]){0,2}\{[^{}]*+\})",
+        rb"\\((?:[a-z]{0,5}cite[a-z]{0,6}|label|index|footnote|href|(?:text)?color)\*?(?:\[[^\[\]\n]*+\]){0,2}\{[^{}]*+\})",
         aside(rb"\\\1"),
     ),
     (
         b"\\",
-        rb"\\(?:(\\)|(?:emph|text(?:bf|it|sc|tt|sl|sf|rm|up)|underline|mbox|enquote)(?=\{)"
-        rb"|(?:em|bf|it|sc|tt)\b ?|[-/])",
+        rb"\\(?:(\\)|(?:emph|text(?:bf|it|sc|tt|sl|sf|rm|up)|underline|uline|[mf]box|enquote|text|textnormal)(?=\{)"
+        rb"|(?:em|bf|it|sc|tt|bfseries|itshape|scshape|small|[Ll]arge)\b ?|[-/])",
         rb"\1\1",
     ),
     # Braces inside a word only keep its case or its accent together. Those after a command hold its argument.
@@ -83,6 +86,7 @@ def _glyph(match: Match) -> bytes:
 
 _ROFF_SIGNS = {b"e": b"\\", b"\\": b"\\", b"-": b"-", b".": b".", b" ": b" ", b"~": b" ", b"0": b" "}
 _ROFF: list[Rule] = [
+    (b'\\"', rb"""(?m)(?:^[.'] ?)?\\(?<!\\\\)"(.*+)""", aside(rb"\1")),  # a comment
     (b"", rb"(?m)^[.'][ \t]*+([A-Za-z]\w{0,7}+)(?!\S)([^\n]*+)", _request),
     (b"\\", rb"\\(?<!\\\\)\*?(?:\(([!-~]{2})|\[([!-\\^-~]{1,20}+)\])", _glyph),
     (

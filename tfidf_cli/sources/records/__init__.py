@@ -18,7 +18,6 @@ BLOCK_BYTES = 2 << 20
 MAX_RECORD_BYTES = 256 << 20
 
 _HEAD_BYTES = 64 << 10
-_STRAY_NULS = 4  # as exports leave; the start of a compressed file has about thirty
 _LABEL = b"\xff\0"  # opens a block that is not JSON Lines; its format's number, its header and a NUL follow
 _FORMS = "Give JSON Lines, a JSON array, CSV or TSV with a header, id<TAB>text lines or TREC <DOC> elements."
 
@@ -59,7 +58,7 @@ def parse_block(first_line: int, block: bytes) -> Parsed:
 
 
 def _blocks(path: str) -> Iterator[tuple[int, bytes]]:
-    reads = line_fed(file_blocks(path), _STRAY_NULS)[0]
+    reads = line_fed(file_blocks(path))[0]
     start = next(reads, b"").removeprefix(b"\xef\xbb\xbf")
     form, header = _format_of(start[:_HEAD_BYTES], path.lower().removesuffix(".gz"))
     label = b"" if form is json_lines else b"%b%c%b\0" % (_LABEL, _FORMATS.index(form), header)

@@ -46,10 +46,14 @@ def parse(first_line: int, data: bytes, header: bytes) -> Parsed:
     names = _names(heading, delimiter)
     for line, row in _rows(first_line, data, delimiter):
         cells = _cells(row, delimiter)
-        if not any(cells) or (len(row) < 2 * len(heading) and _names(row, delimiter) == names):
+        if (
+            not any(cells)
+            or row.startswith(b"```")
+            or (len(row) < 2 * len(heading) and _names(row, delimiter) == names)
+        ):
             continue
         if line < int(header_line):
-            if not row.lower().startswith((b"sep=", b"```")):
+            if not row.lower().startswith(b"sep="):
                 yield line, "it stands above the header"
         elif any(cells[len(names) :]):
             yield line, f"the row has {len(cells)} cells and the header {len(names)}; is a quote missing?"
@@ -60,10 +64,12 @@ def parse(first_line: int, data: bytes, header: bytes) -> Parsed:
 def _pairs(first_line: int, data: bytes) -> Parsed:
     for number, row in _rows(first_line, data, b"\t"):
         key, tab, text = row.decode().partition("\t")
-        if not row.strip():
+        if not row.strip() or row.startswith(b"```"):
             continue
         if not tab:
             yield number, f"it is not JSON or id<TAB>text, and no header names {_NEEDS}"
+        elif not text.strip('\t "') and (number == 1 or " " in key.strip()):
+            yield number, "it has no text, so it is taken for a title"
         else:
             key = _unquoted(key).lstrip("\ufeff")
             yield number, Record(key, "", _unquoted(text)) if key else "the id is empty"
