@@ -12,6 +12,21 @@ pytestmark = pytest.mark.loops
 
 # Each line starts with its heading, or with a dash if it has none.
 SOURCES = {
+    "a.cpp": """\
+net|namespace net {
+flush|void flush()
+flush|{
+flush|}
+Peer|  template <class T> struct Peer
+Peer|    : Base
+Peer|  {
+send|    void send() try {
+send|    }
+Peer|  };
+-|}
+Closes|TEST_F(PeerTest, Closes) {
+Closes|}
+""",
     "a.py": '''\
 -|import os
 Pool|class Pool:

@@ -55,9 +55,10 @@ _C = r"""
     ^(?:COMPAT_)?SYSCALL_DEFINE\d\(<f>
     ^typedef (?:struct|union|enum)\s*+\{.*+(?:\n(?:[ \t#/].*+|(?=\n)))*+\n\} ?(?:__packed )?<x>
     (?:typedef )?enum\s*+<x:>\{
-    (?:typedef )?(?:struct|union|enum(?: class)?|class|namespace) (?:[A-Z_]++ (?=\w))??(?:\w++::)*+<t><generics>(?: final)?(?: ?:[^;{(]++)?\s*+\{
+    (?:typedef |template ?<generics> )?(?:struct|union|enum(?: class)?|class|namespace)[ \t]++(?:[A-Z_]++ (?=\w))??(?:\w++::)*+<t><generics>(?: final)?(?:\s*+:[^;{(]++)?\s*+\{
     typedef (?:[^;(){}\n]++\( ?\*? ?<v>\) ?\(|[^;(){}\n]{1,200}\b<v>(?:\[\w*+\])?;)
-    using <v> ?=
+    using <v>\s*+=
+    (?=[A-Z_]*?TEST)[A-Z_]++\((?:<o>,\s*+)?<f>\)\s*+\{
     ^\} ?(?:__packed )?(?!__)<v>;
     <constant><v>[ \t]*+(?:[,=]|/[*/]|$)(?#inner)
     (?!<statement>)<words>(?:<o><generics>::~?)?(?!<statement>)<f> ?<parameters>\s*+<body>
@@ -72,7 +73,7 @@ _C_FRAGMENTS = {
     "<words>": r"(?:(?:__(?:attribute__|printf|scanf|section|aligned) ?<parameters>|\w++(?:(?=[:<])(?:::\w++)*+<generics>|))"
     r"[ \t*&]++(?=[A-Za-z_]|\(\*)(?!__\w++[ \t]*+[=;]))*+(?:\w++::(?=\w++::))*+~?",
     # What may stand between a function's parameters and its body: const, noexcept, __acquires(lock), -> int.
-    "<body>": r"(?:(?:(?:__|const|noexcept|override|final|[A-Z_]{4})\w*+(?:<parameters>)?|->[^;{}\n]++)\s*+){0,4}[{:]",
+    "<body>": r"(?:(?:(?:__|const|noexcept|override|final|try|[A-Z_]{4})\w*+(?:<parameters>)?|->[^;{}\n]++)\s*+){0,4}[{:]",
 }
 _JAVA = r"""
     <modifiers>(?:class|@?interface|enum|record(?: struct| class)?|struct|mixin|namespace|extension) (?:\w++\.)*+<t>

@@ -406,6 +406,8 @@ class Structure(Counts):
             for above in range(waiting, line + 1):
                 self.headings[above] = scope
             waiting = line + 1
+            if continues and self.is_flat and first == CLOSE and self._byte(self.starts[line + 1] - 2) != OPEN:
+                scope = self.parents[scope]  # C++ is often indented unevenly within a namespace
             if found:
                 for above in range(lead if lead and not continues else line, line + 1):
                     self.headings[above] = line
