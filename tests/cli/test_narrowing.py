@@ -55,6 +55,7 @@ def ids(done):
         (["--since", "2022-01-01", "--until", "2022-12-31"], {THANKS}),
         (["--match", "(paid OR due) AND NOT closed"], {BILL}),
         (["--not", '"is due"', "-t", "mail"], {THANKS}),
+        (["-w", "tag=#money"], {FEES}),
     ],
 )
 def test_each_filter_narrows_search_explain_and_compare(office, tfidf, options, expected):

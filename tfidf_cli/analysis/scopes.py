@@ -7,6 +7,8 @@ label, and a line end. A definition's label is its name, followed by a space and
 
 from collections.abc import Iterator
 
+from tfidf_cli.analysis.names import defined_name
+
 HEADS = 0x40  # the label is the heading from this line on
 DEFINES = 0x80  # this line defines the label
 MAX_SHARED = 0x3F
@@ -22,18 +24,21 @@ def heading_at(heading: str, scopes: bytes, line: int) -> str:
     return heading
 
 
-def definition_line(scopes: bytes, name: str) -> int | None:
+def definition_line(scopes: bytes, name: str, text: bytes = b"") -> int | None:
     """Return the chunk's line, counted from 0, that defines a plain or qualified name in any case.
 
-    A definition with the given owner is preferred to one with another, and then one in the given case.
+    A definition with the given owner is preferred to one with another, then one in the given case, and then one that
+    the chunk's `text` doesn't show to be a mere field or declaration.
     """
     wanted = _parts(name)
-    found = []
+    found, lines = [], dict(enumerate(text.split(b"\n")))
     for line, flags, label in _entries(scopes):
         defined = _parts(".".join(reversed(label.split(" "))))
-        if flags & DEFINES and defined[-1].lower() == wanted[-1].lower():
+        if flags & DEFINES and defined_name(defined[-1].encode()) == defined_name(wanted[-1].encode()):
             same_owner = len(wanted) > 1 and len(defined) > 1 and defined[-2].lower() == wanted[-2].lower()
-            found.append((not same_owner, defined[-1] != wanted[-1], line))
+            code = lines.get(line, b"").rstrip()
+            is_bare = code.endswith(b";") or (code.endswith(b",") and b"(" not in code)
+            found.append((not same_owner, defined[-1] != wanted[-1], is_bare, line))
     return min(found)[-1] if found else None
 
 

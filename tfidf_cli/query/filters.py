@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfidf_cli.analysis import characters
@@ -10,13 +11,14 @@ from tfidf_cli.analysis.analyzer import Analyzer, Token
 from tfidf_cli.errors import InputError
 from tfidf_cli.query.options import Options
 from tfidf_cli.query.parser import QueryParser, as_source, phrase_of
-from tfidf_cli.query.query import Query, outermost
+from tfidf_cli.query.query import Phrase, Query, outermost
 from tfidf_cli.query.tree import And, Glob, Node, Not, Or, Range, Term, Type, Value, Within
 from tfidf_cli.segment import schema
 from tfidf_cli.segment.values import as_number
 from tfidf_cli.store.snapshot import Snapshot
 
 _WHERE = r"(?s)\s*([^!<>=~]*?)\s*(!=|<=|>=|=|~|<|>)\s*(.*?)\s*"
+_WHOLE = r"-?\d+(?:\.0)?"
 
 
 class Condition(NamedTuple):
@@ -78,15 +80,20 @@ class FilterParser:
         return And((self._all_of([group[0] for group in others], (schema.BODY,)), prefix))
 
     def _all_of(self, tokens: list[Token], fields: tuple[str, ...]) -> Node:
-        """A compound that the index lacks stands for its atoms."""
+        """A compound that the index lacks stands for its atoms. `250 mg` will do for `250mg`, and `PDF` for `PDFs`."""
         wanted: dict[int, Node] = {}
         for (word, kind, _, _), inner in outermost(tokens):
             is_known = any(self._snapshot.postings(word.plain_key, field).doc_freq for field in fields)
-            is_whole = is_known or kind != "compound" or "_" in word.form
-            for each in [word] if is_whole else [token[0] for token in inner if token[1] == "atom"]:
-                if each.term:
-                    keys = {each.key, each.plain_key}
-                    wanted[each.key] = Or(tuple(Term(key, field) for key in keys for field in fields))
+            if kind == "compound" and not is_known and "_" not in word.form:
+                wanted[word.key] = self._all_of([token for token in inner if token[1] != "compound"], fields)
+            elif word.term:
+                ways: list[Node] = [Term(key, field) for key in {word.key, word.plain_key} for field in fields]
+                pieces = tuple([token[0] for token in inner]) if kind != "compound" else ()
+                if len(pieces) == 1:
+                    ways += [Term(pieces[0].plain_key, field) for field in fields]
+                elif len(pieces) == 2 and any(piece.form.isdecimal() for piece in pieces):
+                    ways.append(Phrase("", pieces))
+                wanted[word.key] = Or(tuple(ways))
         return And(tuple(wanted.values()))
 
     def _where(self, text: str) -> Node:
@@ -98,31 +105,38 @@ class FilterParser:
             raise InputError(
                 f"No document has a field {field!r}.", f"The fields are: {', '.join(self._snapshot.fields())}."
             )
-        low, high = _bounds(field, value, operator in ("=", "!=", "~"))
-        if operator == "~":
-            return Value(field, value, True) if field != "date" or math.isnan(low) else Range(field, low, high)
-        if operator in ("=", "!="):
-            equal = Or((Value(field, value, False), Range(field, low, high)))
-            return equal if operator == "=" else Not(equal)
-        if operator[0] == "<":
-            return Range(field, -math.inf, high if operator == "<=" else math.nextafter(low, -math.inf))
-        return Range(field, low if operator == ">=" else math.nextafter(high, math.inf), math.inf)
+        value = value.removeprefix("#") if field == "tag" else value
+        if operator == "~" and field != "date":
+            return Value(field, value, True)
+        is_equality = operator in ("=", "!=", "~")
+        ranges = list(_ranges(field, value, is_equality))
+        if not ranges and (field == "date" or not is_equality):
+            advice = "Give a number, a date such as 2026-03-01, or an age such as 2d."
+            raise InputError(f"{field} can't be compared with {value!r}.", advice)
+        if is_equality:
+            # 1.10 may be a version and 007 a code, so numbers are equal only as written, but for a final ".0".
+            texts = [whole := value.removesuffix(".0"), f"{whole}.0"] if re.fullmatch(_WHOLE, value) else [value]
+            equal = Or((*[Value(field, each, False) for each in texts], *ranges))
+            return Not(equal) if operator == "!=" else equal
+        return Or(tuple(_beyond(each, operator) for each in ranges))
 
 
-def _bounds(field: str, value: str, may_be_text: bool) -> tuple[float, float]:
-    """A number twice, or the first and last instant of a date. For other text they are NaN."""
+def _ranges(field: str, value: str, is_equality: bool) -> Iterator[Range]:
+    """The period that a value names, and the number that it is for the sake of order. A year is both."""
     from tfidf_cli.query.times import period
 
-    if field != "date" and value.lstrip("+-").replace(".", "", 1).isdecimal():
-        number = as_number(value)
-        return (number, number) if abs(number) < 2**53 or not may_be_text else (math.nan, math.nan)
-    try:
-        return period(value if field == "date" or not may_be_text or value[:4].isdecimal() else None)
-    except InputError:
-        if may_be_text and field != "date":
-            return math.nan, math.nan
-        advice = "Give a number, a date such as 2026-03-01, or an age such as 2d."
-        raise InputError(f"{field} can't be compared with {value!r}.", advice) from None
+    is_number = field != "date" and value.lstrip("+-").replace(".", "", 1).isdecimal()
+    if is_number and not is_equality:
+        yield Range(field, as_number(value), as_number(value), False)
+    if len(value) == 4 if is_number else field == "date" or not is_equality or value[:4].isdecimal():
+        with suppress(InputError):
+            yield Range(field, *period(value))
+
+
+def _beyond(span: Range, operator: str) -> Range:
+    if operator[0] == "<":
+        return span._replace(low=-math.inf, high=span.high if operator == "<=" else math.nextafter(span.low, -math.inf))
+    return span._replace(low=span.low if operator == ">=" else math.nextafter(span.high, math.inf), high=math.inf)
 
 
 def _type(name: str) -> Type:

@@ -26,6 +26,7 @@ _LONGEST_SHOWN = 80  # characters of a phrase in a note
 _PHRASE = '(?s)(?<![0-9A-Za-z])(?:"|“|„)((?:(?!"|“|”|„).)*+)(?:"|”|“)'.encode()
 # `a*b`, `**bold**`, `*stressed*` and `char*)` are not prefixes.
 _PREFIX = rb'(?<![^\s(])[^\s*"()]*[^\s*"()/]\*(?!\S)'
+_MAY_VARY = rb"[A-Za-z] ?\d|\b[^\Waeio]{3,}s\b"  # what `with_variants` may add to
 
 
 def as_source(text: str) -> bytes:
@@ -70,6 +71,10 @@ class QueryParser:
                 query, quoted = self._with_phrases(query, occurs)
             if "*" in text:
                 query = self._with_prefixes(query, quoted)
+            if self._with_names and corrects and re.search(_MAY_VARY, source):
+                from tfidf_cli.query.variants import with_variants
+
+                query = with_variants(query, self._analyzer, lambda key: self._snapshot.postings(key).doc_freq, occurs)
             for token in query.tokens if corrects else ():
                 if not self.is_known(token[0].key):
                     query = self._corrected(query, quoted)

@@ -19,11 +19,12 @@ class Value(NamedTuple):
 
 
 class Range(NamedTuple):
-    """One of a field's values is a number or date from `low` to `high`."""
+    """One of a field's values is a date, or else a number, from `low` to `high`."""
 
     field: str
     low: float
     high: float
+    of_dates: bool = True
 
 
 class Within(NamedTuple):

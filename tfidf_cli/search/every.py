@@ -7,7 +7,7 @@ from itertools import chain, islice
 from tfidf_cli.analysis import characters
 from tfidf_cli.errors import QueryError
 from tfidf_cli.query.options import ALL, Options
-from tfidf_cli.query.parser import as_source
+from tfidf_cli.query.parser import QueryParser, as_source
 from tfidf_cli.scoring.explanation import TermScore
 from tfidf_cli.search.documents import Line
 from tfidf_cli.search.hits import Hit, Results, lazy
@@ -52,6 +52,11 @@ def every(searcher: Searcher, text: str, scheme: str | None, options: Options) -
     if not isinstance(text, str) or not text.strip():
         raise QueryError("--every needs words to look for.", "Give some, as in: tfidf search --every parse_args")
     search = searcher.bind(text, scheme, options._replace(plain=True, semantic=False))
+    if not options.plain and ("*" in text or options.require_all):
+        parser = QueryParser(searcher.whole, searcher.analyzer, search.ranker.searches_names)
+        query = parser.parse(text, False, bool, corrects=False)
+        query = query._replace(phrases=query.phrases if options.require_all else (), notes=())
+        search = searcher.bind(query, scheme, search.options)
     results = Results.of(search, ())
     lines = _lines(search, text, options.plain)
     results += islice(lines, options.limit)

@@ -63,16 +63,17 @@ def definitions(query: Query, content: set[int]) -> tuple[str, list[tuple[Token,
 
     Those come with the token that stands for them and the share by which they count, from 0 to 1.
     """
-    names = [token for token, _ in names_in(query.tokens)]
+    names = every_name = [token for token, _ in names_in(query.tokens)]
     has_keyword = len(names) > 1 and query.typed(names[0]) in _DEFINING_WORDS.split()
     names = names[has_keyword:]
     is_one_word = len(query.text.split()) == 1 + has_keyword
     if 0 < len(names) <= _MOST_NAMES and not query.prefixes:
-        typed = [query.typed(token) for token in names]
+        corrected = {right: right for _, right in query.corrections}
+        typed = [corrected.get(token[0].written) or query.typed(token) for token in names]
         is_qualified = len(names) > 1 and (
             is_identifier(query.text) and "-" not in query.text.replace("->", "") and "/" not in query.text
             if is_one_word
-            else len(names) == 2 and typed[0][0].isupper() and is_identifier(typed[1])
+            else len(names) == 2 and typed[0][0].isupper() and is_identifier(query.typed(names[1]))
         )
         if is_qualified or (len(names) == 1 and (has_keyword or is_identifier(query.text) or not typed[0].islower())):
             last = names[-1]
@@ -92,9 +93,12 @@ def definitions(query: Query, content: set[int]) -> tuple[str, list[tuple[Token,
         for token in {token[0].written: token for token in dashed + words}.values()
     ]
     best = max(shares, key=lambda each: each[2], default=None)
-    if words and 2 < len(names) == count <= _MOST_WORDS_IN_A_NAME:
-        # People also type a name, and above all a test's, as its words.
-        spoken = [token[0].written.encode() for token in names]
+    spoken = [token[0].written.encode() for token in every_name]
+    if words and 2 < len(spoken) == count <= _MOST_WORDS_IN_A_NAME:
+        # People also type a name, and above all a test's, as its words, with or without a "test" that it has or lacks.
+        spoken = spoken[spoken[0] == b"test" :]
         joined = {defined_name(joiner.join(start + spoken)) for joiner in (b"", b"_") for start in ([], [b"test"])}
         shares += [(words[0], name, 1.0) for name in sorted(joined)]
+    elif words and len(spoken) == count == 2 and query.text[0].isupper():
+        shares.append((words[-1], b".".join(spoken), 1.0))  # a type and its method, as in `Runtime invoke`
     return query.typed(best[0]) if best and (count <= 2 or is_identifier(query.typed(best[0]))) else "", shares

@@ -15,8 +15,11 @@ cpdef void mark_values(
     bytes texts, const unsigned int[::1] offsets, const unsigned short[::1] rows, bytes wanted, bint contains,
     unsigned char[::1] mask,
 )
-@cython.locals(value=size_)
-cpdef void mark_numbers(const double[::1] numbers, const unsigned short[::1] rows, double low, double high, unsigned char[::1] mask)
+@cython.locals(value=size_, dash=size_, is_date=bint)
+cpdef void mark_numbers(
+    bytes texts, const unsigned int[::1] offsets, const unsigned short[::1] rows, const double[::1] numbers, double low,
+    double high, bint of_dates, unsigned char[::1] mask,
+)
 @cython.locals(row=size_)
 cpdef void mark_dates(const double[::1] dates, double low, double high, unsigned char[::1] mask)
 @cython.locals(row=size_)

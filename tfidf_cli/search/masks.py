@@ -47,10 +47,16 @@ def mark_values(texts: bytes, offsets: Ints, rows: Ints, wanted: bytes, contains
                 mask[rows[value]] = 1
 
 
-def mark_numbers(numbers: Floats, rows: Ints, low: float, high: float, mask: Ints) -> None:
-    for value in range(min(len(numbers), len(rows))):
+def mark_numbers(
+    texts: bytes, offsets: Ints, rows: Ints, numbers: Floats, low: float, high: float, of_dates: bool, mask: Ints
+) -> None:
+    """Dates are stored as numbers too, so they are told by the dash after their year."""
+    for value in range(min(len(numbers), len(rows), len(offsets) - 1)):
         if low <= numbers[value] <= high and rows[value] < len(mask):
-            mask[rows[value]] = 1
+            dash = offsets[value] - offsets[0] + 4
+            is_date = 0 <= dash < min(offsets[value + 1] - offsets[0], len(texts)) and texts[dash] == ord("-")
+            if is_date == of_dates:
+                mask[rows[value]] = 1
 
 
 def mark_dates(dates: Floats, low: float, high: float, mask: Ints) -> None:

@@ -169,14 +169,14 @@ def _mark(snapshot: Snapshot, node: Value | Range | Within | Glob | Type, leaf: 
         rows = segment.column(schema.VALUE_ROW)[start:stop]
         if start < 0 or len(rows) != stop - start:
             raise damaged(segment.file.path, f"lacks the values of the field {node.field}")
+        strings = segment.strings(schema.VALUE_TEXT)
+        offsets = strings.offsets[start : stop + 1]
+        texts = strings.between(offsets[0], offsets[-1])
         if isinstance(node, Range):
-            masks.mark_numbers(segment.column(schema.VALUE_NUMBER)[start:stop], rows, node.low, node.high, mask)
+            numbers = segment.column(schema.VALUE_NUMBER)[start:stop]
+            masks.mark_numbers(texts, offsets, rows, numbers, node.low, node.high, node.of_dates, mask)
         else:
-            texts = segment.strings(schema.VALUE_TEXT)
-            offsets = texts.offsets[start : stop + 1]
-            masks.mark_values(
-                texts.between(offsets[0], offsets[-1]), offsets, rows, folded(node.text), node.contains, mask
-            )
+            masks.mark_values(texts, offsets, rows, folded(node.text), node.contains, mask)
 
 
 def _mark_type(name: str, leaf: Leaf, mask: Ints) -> None:

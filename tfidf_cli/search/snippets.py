@@ -29,7 +29,10 @@ class Snippets:
             idf(chunk_count, term.doc_freq) * (1 if term.key in content else 0.01) for term in search.weight.terms
         ]
         self._weights: Any = memoryview(array("d", weights))
-        self._definition = intent.definitions(search.query, content)[0] if search.snapshot.has_roles else ""
+        self._definition, names = intent.definitions(search.query, content) if search.snapshot.has_roles else ("", [])
+        # The names that all the query's words spell.
+        self._spelt = [name.decode() for _, name, share in names if share == 1]
+        self._spelt = [name for name in self._spelt if not self._definition.lower().endswith(name)]
         # The words of a name are no sentence, but a longer query may well be one.
         is_sentence = len(search.query.text.split()) > 2 or not self._definition
         self._least_links = max(min(len(search.wording.forms), MAX_ATOMS) // 2, 2) if is_sentence else MAX_ATOMS
@@ -37,22 +40,21 @@ class Snippets:
     def anchor(self, chunk: int) -> int:
         """The byte of a chunk's text at which its snippet opens.
 
-        That is a phrase of the query, else its words in their order, else the definition that it asks for, else where
-        they are densest.
+        That is a phrase of the query, else the definition of a name that its words spell, else its words in their
+        order, else the definition that it asks for, else where they are densest.
         """
         search = self._search
         reading = search.reading(chunk)
         text = reading.text
         if search.query.phrases and (start := search.narrowing.phrase_start(chunk)) >= 0:
             return start
-        if len(search.wording.forms) > self._least_links <= (found := search.alignment(chunk)).link_count:
+        has_run = len(search.wording.forms) > self._least_links <= (found := search.alignment(chunk)).link_count
+        for name in self._spelt + [self._definition] * bool(self._definition and not has_run):
+            if (line := definition_line(search.snapshot.outline(chunk)[1], name, text)) is not None:
+                start = len(text) - len(text.split(b"\n", line)[-1])
+                return next((at for at, _ in reading.matches if at >= start and b"\n" not in text[start:at]), start)
+        if has_run:
             return reading.atom_starts[found.start]
-        if (
-            self._definition
-            and (line := definition_line(search.snapshot.outline(chunk)[1], self._definition)) is not None
-        ):
-            start = len(text) - len(text.split(b"\n", line)[-1])
-            return next((at for at, _ in reading.matches if at >= start and b"\n" not in text[start:at]), start)
         if reading.matches:
             return densest(reading, self._weights, (MAX_SNIPPET - _LEAD) * (1 if text.isascii() else 2), _SURROUNDINGS)
         return reading.atom_starts[0] if reading.forms else 0
