@@ -312,6 +312,11 @@ def test_cells_are_read_as_shown_beside_an_odd_one(read, odd, number_format, sho
     assert by_page(*read("a.xlsx", data)) == {1: f"S0 {shown}"}
 
 
+def test_errors_and_truth_values_are_read_as_shown(read):
+    data = workbook('<row><c t="e"><v>#DIV/0!</v></c><c t="b"><v>1</v></c></row>', number_format=0)
+    assert by_page(*read("a.xlsx", data)) == {1: "S0 #DIV/0! TRUE"}
+
+
 def test_a_damaged_sheet_is_named_and_costs_only_itself(read):
     (piece,) = read("a.xlsx", workbook("<row><c><v>a & b</v></c></row>", SHARE))
     assert by_page(piece) == {2: "S1 18.50%"}

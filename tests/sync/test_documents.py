@@ -44,6 +44,22 @@ def test_new_mail_costs_only_the_last_messages(project, chunk):
     assert [path for path, _ in index.status().skipped] == ["box.mbox#2"]
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_new_mail_leaves_the_old_segment_and_its_problems_as_they_are(project, gap):
+    box = message("kiwi") + message(" ".join(map(str, range(90_000)))) + message("sealed", "application/pkcs7-mime")
+    project.write({"box.mbox": box})
+    project.run("index", ".")
+    (segment,) = Path(".tfidf").glob("*.segment")
+    for more in (message("pear"), message("pear") + "plum\n", message("pear") + "plum\n" + message("fig")):
+        project.write({"box.mbox": box + gap + more})
+        project.run("index")
+        assert segment.exists()
+    index = Index.open(".tfidf")
+    assert ids(index, "pear plum fig") == ["box.mbox#4", "box.mbox#5"]
+    assert ids(index, "plum") == ["box.mbox#4"]
+    assert ([path for path, _ in index.status().skipped], index.status().documents) == (["box.mbox#3"], 5)
+
+
 @pytest.mark.parametrize("chunk", [200, None])
 def test_each_member_of_an_archive_is_a_document(project, chunk):
     archive("a.zip", {"one.txt": "kiwi\n" * 500_000, "two.txt": "kiwi", ".hidden": "kiwi", "blob": b"\0\0\0"})

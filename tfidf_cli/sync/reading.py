@@ -43,7 +43,12 @@ class FileReading:
             pieces = read_file(
                 self._path, offset, line, first_member=number, ocr=task.ocr, hidden=task.hidden, digest=digest
             )
-            for piece in pieces if self._is_chunked else _joined(pieces):
+            pieces = pieces if self._is_chunked else _joined(pieces)
+            if offset:
+                kept, pieces = _kept_message(pieces, task.known_size)
+                part = first_part = first_part + len(kept)
+                problems = {piece.member: piece.problem for piece in kept if piece.problem}
+            for piece in pieces:
                 if piece.member != member:
                     member, continues = piece.member, 0
                 if piece.problem:
@@ -90,6 +95,21 @@ def may_pass(failure: UnreadableError | None) -> bool:
     """
     cause = failure and failure.__cause__
     return isinstance(cause, OSError) and (sys.platform == "win32" or not isinstance(cause, PermissionError))
+
+
+def _kept_message(pieces: Iterator[Piece], old_size: int) -> tuple[list[Piece], Iterator[Piece]]:
+    """Split off a grown mailbox's last old message, if a new one starts where the file ended or a line end later.
+
+    To replace its rows would leave deleted text in a large segment, which would have to be built again to erase it.
+    """
+    first: list[Piece] = []
+    for piece in pieces:
+        if first and 0 <= piece.resume_at - old_size <= 1:
+            return first, chain([piece], pieces)
+        first.append(piece)
+        if not piece.member or (piece.resume_at and len(first) > 1):
+            break
+    return [], chain(first, pieces)
 
 
 def _number(member: str) -> int:

@@ -37,10 +37,13 @@ def read(source: Source) -> Iterator[Piece]:
     return lay_out(_sheets(packed, package), *package.properties())
 
 
-def _has_number_formats(package: "Package") -> bool:
-    """Format 0 is General and 49 is Text. The styles of a binary workbook are not looked into."""
+def _is_formatted(package: "Package") -> bool:
+    """Return whether a cell may be an error, a truth value, or a number in a format other than General and Text."""
     styles = b"".join(map(package.read, package.linked(package.main_part(), "styles")))
-    return b"styleSheet" not in styles or bool(re.search(rb"""numFmtId=["'](?!(?:0|49)["'])""", styles))
+    if b"styleSheet" not in styles or re.search(rb"""numFmtId=["'](?!(?:0|49)["'])""", styles):
+        return True
+    sheets = package.linked(package.main_part(), "worksheet")
+    return any(re.search(rb""" t=["'][be]["']""", package.read(sheet)) for sheet in sheets)
 
 
 def _shown_tables(data: bytes) -> dict[str, list[list[str]]]:
@@ -59,7 +62,7 @@ def _sheets(data: bytes, package: "Package | None") -> Iterator[Passage]:
     except PasswordError as error:
         raise UnreadableError("encrypted") from error
     shown_tables = cache(lambda: _shown_tables(data))
-    is_formatted = package is None or _has_number_formats(package)
+    is_formatted = package is None or _is_formatted(package)
     parts = package.listed_parts("sheet") if package and package.main_part().endswith(".xml") else []
     for index, sheet in enumerate(workbook.sheets_metadata):
         stored: list[list[str]] = []
