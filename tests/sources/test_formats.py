@@ -337,3 +337,9 @@ def test_epub_chapters_are_read_in_order_however_loose_their_markup(read):
         [(1, "One"), (2, "Part two")],
     )
     assert piece.fields == {"title": ("Salt & sea",), "author": ("Ada",)}
+
+
+def test_a_notebooks_title_and_headings_leave_out_link_targets(read):
+    (piece,) = read("a.ipynb", '{"cells": [{"cell_type": "markdown", "source": "# The [wiring guide](w.html)"}]}')
+    assert (piece.title, outline(piece)) == ("The wiring guide", [(1, "The wiring guide")])
+    assert b"w.html" in piece.text

@@ -61,6 +61,19 @@ def test_filled_fields_and_notes_are_read(path):
     assert words(*read(path, data)) == "Name: Imogen check this"
 
 
+@pytest.mark.parametrize(
+    ("catalog", "problem"),
+    [
+        ("/AcroForm<</Fields[]/XFA[]>>/NeedsRendering true", "partly read: an XFA form is left out"),
+        ("/Names<</EmbeddedFiles<</Names[(a)<</F(a.pdf)>>]>>>>", "partly read: attached documents are left out (1)"),
+        ("/Names<</EmbeddedFiles<</Names[(a)<</F(a.joboptions)>>]>>>>", ""),
+    ],
+)
+def test_text_that_is_on_no_page_is_reported(path, catalog, problem):
+    (piece,) = read(path, pdf(lines("Please wait"), catalog=catalog))
+    assert (words(piece), piece.problem) == ("Please wait", problem)
+
+
 def test_a_bad_page_title_or_bookmark_costs_only_itself(path):
     (piece,) = read(path, pdf(lines("one"), None, lines("three"), bookmark="<FEFFD83D>", info="/Title<FEFF0041D83D>"))
     assert (words(piece), piece.title, piece.problem) == ("one three", "A", "partly read: 1 of 3 pages are damaged")

@@ -9,7 +9,7 @@ import pytest
 
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
-from tfidf_cli.sources.read import is_extracted, page_noun, read_file
+from tfidf_cli.sources.read import is_isolated, page_noun, read_file
 
 
 def pieces(path, data):
@@ -102,14 +102,14 @@ def test_a_missing_file_or_a_fifo_is_named(tmp_path, name):
 
 
 def test_formats_are_known_by_name():
-    assert all(map(is_extracted, ["a.PDF", "b/a.Html.gz"]))
-    assert not any(map(is_extracted, ["pdf", "a.pdf/b", "a.md", "a.log.gz", "graph.dot", "messages.pot"]))
+    assert all(map(is_isolated, ["a.PDF", "b/a.Docx.gz"]))
+    assert not any(map(is_isolated, ["pdf", "a.pdf/b", "a.md", "a.log.gz", "graph.dot", "messages.pot"]))
     nouns = {"a.pdf": "page", "a.odp": "slide", "a.ods.gz": "sheet", "a.mbox": "message", "a.txt": "page"}
     assert {name: page_noun(name) for name in nouns} == nouns
 
 
 def test_looking_up_a_name_imports_no_parser():
-    script = "import sys, tfidf_cli.sources.read as read; read.is_extracted('a.pdf'); print(*sys.modules)"
+    script = "import sys, tfidf_cli.sources.read as read; read.is_isolated('a.pdf'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {
         "numpy",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tfidf_cli.document import Fields, Heading, Piece
+from tfidf_cli.document import ASIDE_END, ASIDE_START, Fields, Heading, Piece
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources.fields import to_fields
 from tfidf_cli.sources.plain import PIECE_BYTES, piece_end
@@ -74,4 +74,7 @@ def passages_in(pieces: Iterable[Piece]) -> Iterator[Passage]:
 
 
 def one_line(title: str) -> str:
-    return " ".join(clean_text(title).decode().split())[:_LONGEST_TITLE]
+    """Return a title or heading without its line ends, or an aside such as a link's target."""
+    text = clean_text(title)
+    text = text.rpartition(ASIDE_START)[0] or text if text.endswith(ASIDE_END) else text
+    return " ".join(text.decode().split())[:_LONGEST_TITLE]

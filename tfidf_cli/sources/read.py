@@ -84,11 +84,6 @@ def _member(source: Source, wanted: str) -> Source:
     raise UnreadableError("no such member")
 
 
-def is_extracted(path: str) -> bool:
-    """Return whether the name is that of a format other than plain text."""
-    return suffix_of(path) in readers()
-
-
 def is_isolated(path: str) -> bool:
     """Estimate from its name whether a file is read in a child process."""
     return needs_child(suffix_of(path))

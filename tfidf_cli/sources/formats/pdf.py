@@ -8,8 +8,10 @@ from typing import Any
 from tfidf_cli.document import Piece
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.sources import watchdog
+from tfidf_cli.sources.formats import readers
 from tfidf_cli.sources.hyphens import marked, rejoined
 from tfidf_cli.sources.layout import Passage, lay_out, properties
+from tfidf_cli.sources.sniff import suffix_of
 from tfidf_cli.sources.streams import Source
 
 SUFFIXES = {"pdf": "page"}
@@ -37,17 +39,29 @@ def read(source: Source) -> Iterator[Piece]:
         texts, scans, damaged = _pages(document)
         texts, bookmarks = rejoined(texts), _bookmarks(document)
         title, author = (_string(pypdfium2.raw.FPDF_GetMetaText, document, key) for key in (b"Title", b"Author"))
-        fields, line = properties(authors=[author]), 1
+        fields, line, left_out = properties(authors=[author]), 1, _left_out(document)
         for pages in _recognized(document, texts, scans, damaged) if source.options.ocr else [range(len(texts))]:
             passages = [passage for at in pages for passage in _passages(texts[at], at + 1, bookmarks.get(at, {}))]
             unread = {"scans": 0 if source.options.ocr else len(scans), "damaged": len(damaged)}
-            problem = ", ".join(f"{count} of {len(texts)} pages are {what}" for what, count in unread.items() if count)
+            counts = [f"{count} of {len(texts)} pages are {what}" for what, count in unread.items() if count]
+            problem = ", ".join([*counts, *left_out])
             for piece in lay_out(passages, title, fields):
                 yield piece._replace(first_line=line, problem=problem and f"partly read: {problem}")
                 line += piece.text.count(b"\n")
                 title, fields = "", None
     if line == 1:
         raise UnreadableError("damaged: no page can be read" if damaged and not scans else "no text layer")
+
+
+def _left_out(document: Any) -> list[str]:
+    """Name what holds text but is on no page. A dynamic form or a portfolio has only a cover there."""
+    from pypdfium2 import raw
+
+    files = (raw.FPDFDoc_GetAttachment(document, at) for at in range(raw.FPDFDoc_GetAttachmentCount(document)))
+    names = [_string(raw.FPDFAttachment_GetName, file) for file in files if file]
+    count = sum(suffix_of(name) in ("txt", "csv", *readers()) for name in names)  # not a printer's settings
+    is_dynamic = document.get_formtype() == raw.FORMTYPE_XFA_FULL
+    return [f"attached documents are left out ({count})"] * bool(count) + ["an XFA form is left out"] * is_dynamic
 
 
 def _pages(document: Any) -> tuple[list[str], list[int], list[int]]:
