@@ -5,17 +5,22 @@ import math
 import os
 import re
 import shutil
+import sys
 import time
 from array import array
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import wraps
 from pathlib import Path
-from unittest.mock import ANY
+from traceback import walk_tb
+from unittest.mock import ANY, patch
 
+import msgpack
 import numpy as np
 import pytest
+from disks import use_small_pieces
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from samples import tarred
 
 from tfidf_cli import Index
 from tfidf_cli.errors import DamagedIndexError, TfidfError
@@ -24,6 +29,7 @@ from tfidf_cli.mcp.workspace import Workspace
 from tfidf_cli.scoring.letters import DF_LETTERS, IDF_VARIANTS, NORMALIZERS, TF_LETTERS
 from tfidf_cli.scoring.scheme import FEEDBACK_KEYS, keys_of, named_models
 from tfidf_cli.segment import columns, schema
+from tfidf_cli.segment.reader import SegmentReader
 from tfidf_cli.segment.strings import string_columns
 from tfidf_cli.sync.report import Observer
 from tfidf_cli.ui.session import Request, Session
@@ -230,6 +236,7 @@ def test_records(run, tmp_path, records, form):
 
 
 PLAIN_VALUES = [None, True, 0, -1, 2, 70_000, 2**63, 2**64 - 1, 0.5, math.nan, b"", b"\0\0", b"\1\0\0\0", b"\xff\xff"]
+PLAIN_VALUES += [b"\xff" * 10, b"\0" * 8 + b"\xff\xff"]
 TEXTS = ["", ".", "x", "auth.md", "sub", "sub/", "./sub", "resume", "english", "[", "bm25", "\0", "\ud800", "\udce9"]
 TEXTS += ["x" * 5000, "0" * 16 + ".segment", "0" * 16 + ".catalog"]
 VALUES = st.recursive(
@@ -254,33 +261,68 @@ def replaced(value, path, new):
     return copy
 
 
-@pytest.fixture
-def forge(project, tmp_path, monkeypatch):
-    """Puts back a sound index, and has one of its files' values edited and its checksums made anew."""
-    monkeypatch.setattr("os.fsync", lambda _: None)
-    project.write({"records.jsonl": RECORDS[0] + "\nbad", "single.md": "kiwi", "sub/binary": "\0", "sub/.ignore": "x"})
-    project.write({"sub/auth.md": "kiwi timeout", "sub/deep/b.md": "kiwi", "sub/edited.md": "pear"})
-    index = Index.create()
-    index.add_paths(["sub", "single.md"])
-    index.add_paths("records.jsonl", records=True)
-    index.add_records([{"id": "r", "text": "kiwi"}])
-    shutil.copytree(".tfidf", tmp_path / "sound")
-    project.write({"sub/edited.md": "plum"})
-
-    def edit(kind, change):
-        shutil.rmtree(".tfidf")
-        shutil.copytree(tmp_path / "sound", ".tfidf")
-        path = max(Path(".tfidf").glob(f"*{kind}"), key=lambda path: path.stat().st_size)
-        file = columns.ColumnFile(path.read_bytes(), kind, "")
-        meta, content = change(file.meta, {name: np.asarray(file.array(name)) for name in file.column_names})
-        # numpy names 64-bit integers with other letters than `array` does.
-        views = {name: memoryview(column) for name, column in content.items()}
-        content = {
-            name: array({"L": "Q", "l": "q"}.get(view.format, view.format), bytes(view)) for name, view in views.items()
-        }
+def rewrite(path, kind, change):
+    """Edit a file's values, and make its checksums anew."""
+    file = columns.ColumnFile(path.read_bytes(), kind, "")
+    meta, content = change(file.meta, {name: np.asarray(file.array(name)) for name in file.column_names})
+    # numpy names 64-bit integers with other letters than `array` does.
+    views = {name: memoryview(column) for name, column in content.items()}
+    content = {
+        name: array({"L": "Q", "l": "q"}.get(view.format, view.format), bytes(view)) for name, view in views.items()
+    }
+    with patch.object(columns, "FORMAT_VERSION", file.version):
         path.write_bytes(b"".join(columns.encode(kind, meta, content)))
 
+
+@pytest.fixture
+def forge(project, tmp_path, monkeypatch):
+    """Puts back a sound index that has some of everything, and forges one of its files."""
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    use_small_pieces(monkeypatch)
+    project.write({"records.jsonl": RECORDS[0] + "\nbad", "single.md": "kiwi", "sub/binary": "\0", "sub/.ignore": "x"})
+    project.write({"sub/deep/b.md": "kiwi", "sub/edited.md": "pear", "sub/long.txt": "kiwi timeout retrying\n" * 20})
+    project.write({"sub/auth.md": "---\ntags: [a]\n---\n# Kiwi\nkiwi timeout\n## Café\npear", "sub/gone": "kiwi"})
+    project.write({"sub/a.py": "def kiwi_fruit():\n    pass", "sub/a.tar": tarred({"in.txt": b"kiwi"})})
+    index = Index.create(chunk=8)
+    index.add_paths(["sub", "single.md"])
+    index.add_paths("records.jsonl", records=True)
+    index.add_records([{"id": "r", "text": "kiwi", "year": 2001}, {"id": "tf", "text": "kiwi," + "a," * 300}])
+    os.remove("sub/gone")
+    os.utime("single.md", (1e9, 1e9))
+    index.refresh(erase=False)
+    shutil.copytree(".tfidf", tmp_path / "sound")
+    Index.create("../other", chunk=8, language="english").add_records({"id": "o", "text": "kiwi timeout"})
+    project.write({"sub/edited.md": "plum"})
+
+    def edit(kind, change, sound=tmp_path / "sound"):
+        shutil.rmtree(".tfidf")
+        shutil.copytree(sound, ".tfidf")
+        rewrite(max(Path(".tfidf").glob(f"*{kind}"), key=lambda path: path.stat().st_size), kind, change)
+
     return edit
+
+
+@contextmanager
+def staying_in_bounds():
+    """The checked build raises IndexError where the fast one would go astray. That must not pass for damage."""
+    strays = []
+
+    def trace(frame, event, raised):
+        frame.f_trace_lines = False
+        if event == "exception" and raised[0] is IndexError and re.search("Out of bounds on|range$", str(raised[1])):
+            *_, (innermost, line) = walk_tb(raised[2])
+            if not os.path.isabs(name := innermost.f_code.co_filename):  # as Cython names its modules' sources
+                strays.extend([f"{name}:{line}"] * name.startswith("tfidf_cli"))
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        with np.errstate(all="ignore"):  # nonsense may give nonsense scores
+            yield
+    finally:
+        sys.settrace(before)
+    assert not strays
 
 
 def use_through_every_front_end():
@@ -310,6 +352,7 @@ def use_through_every_front_end():
         (("sources", 0, "name"), "\ud800"),
         (("generation",), 2**64 - 1),
         (("scheme",), 0),
+        (("settings", "chunk"), 2**63 - 1),
     ],
 )
 def test_a_wrong_value_in_a_manifest_is_damage(forge, place, value):
@@ -318,12 +361,22 @@ def test_a_wrong_value_in_a_manifest_is_damage(forge, place, value):
         Index.find()
 
 
+@pytest.mark.parametrize(("modified", "row"), [(math.nan, 0), (1e300, 0), (1e9, 65535)])
+def test_impossible_times_in_a_manifest(forge, modified, row):
+    rows = array("H", range(row, row + (1 if row else 9)))
+    touched = array("d", [modified] * len(rows)).tobytes() + rows.tobytes()
+    forge("manifest", lambda meta, content: (replaced(meta, ("segments", 0, "touched"), touched), content))
+    with pytest.raises(DamagedIndexError, match="lacks a row") if row else nullcontext():
+        assert any("date" not in hit.fields for hit in Index.find().search("kiwi", within="sub"))
+
+
 def test_a_catalog_whose_reasons_are_no_list(forge):
     forge("catalog", lambda meta, content: (replaced(meta, ("sub", "problems", "binary"), {"odd": 1}), content))
     with pytest.raises(TfidfError, match=r"was skipped: odd|not a valid catalog"):
         Index.find().explain("sub/binary")
 
 
+@pytest.mark.forged
 @fuzz(kind=st.sampled_from(["manifest", "catalog"]), data=st.data())
 def test_manifests_and_catalogs(forge, kind, data):
     def pick(choices):
@@ -338,18 +391,26 @@ def test_manifests_and_catalogs(forge, kind, data):
         return meta, content | {name: column}
 
     forge(kind, change)
-    use_through_every_front_end()
+    use_every_way()
 
 
 def read_every_way(index):
     def details(hits):
-        names = ["id", "path", "text", "heading", "page", "line", "end_line", "snippet", "terms"]
+        names = ["id", "path", "text", "heading", "page", "line", "end_line", "snippet", "terms", "fields"]
         return [getattr(hit, name) for hit in hits for name in names]
 
     for read in [
         lambda: details(index.search('"kiwi timeout" kiw* timeuot')),
         lambda: details(index.search("kiwi timeout pear", "bm25", globs="*.md")),
         lambda: details(index.search_many(["kiwi pear"], "atc.ltc")[0]),
+        lambda: details(index.search("kiwi_fruit café a", per_document=3)),
+        lambda: details(index.search("kiwi a", "ql", match='retr* OR NOT "kiwi timeout"', within="sub")),
+        lambda: details(index.search("kiwi a", "Lnu.ltc", 1, where=["year>1", "year!=3"])),
+        lambda: details(index.search("kiwi", "lnb.ltc", where="tag~a", since="2000-01-01", types="docs")),
+        lambda: details(index.search(None, until="2100-01-01")),
+        lambda: details(index.every("kiwi")),
+        lambda: index.similar("sub/long.txt:1", "atc"),
+        lambda: index.terms("kiwi a"),
         lambda: index.explain("sub/auth.md", "kiwi timeout"),
         lambda: index.explain("sub/auth.md"),
         lambda: list(index.show("sub/auth.md")),
@@ -362,9 +423,18 @@ def read_every_way(index):
             read()
 
 
+def use_every_way():
+    with staying_in_bounds():
+        for opened in (Index.find, lambda: Index.open(["../other", ".tfidf"])):
+            with suppress(TfidfError):
+                read_every_way(opened())
+        use_through_every_front_end()
+
+
 @pytest.mark.forged
+@pytest.mark.parametrize("version", [1, 2])
 @fuzz(data=st.data())
-def test_segments(forge, data):
+def test_segments(forge, version, data):
     def pick(choices):
         return data.draw(st.sampled_from(choices))
 
@@ -380,17 +450,51 @@ def test_segments(forge, data):
             column = np.resize(column, pick([0, 1, max(len(column) - 1, 0), len(column) + 1]))
         return meta, content | {name: column}
 
-    forge("segment", change)
-    with np.errstate(all="ignore"):  # nonsense may give nonsense scores
-        with suppress(TfidfError):
-            read_every_way(Index.find())
-        use_through_every_front_end()
+    forge("segment", change, *[Path(__file__).parents[1] / "fixtures" / "format-1" / "index"] * (version == 1))
+    use_every_way()
+
+
+def with_strings(kind, edit):
+    """A change of the strings that lie compressed in a segment, where a changed byte would only fail to unpack."""
+
+    def change(meta, content):
+        path = max(Path(".tfidf").glob("*.segment"), key=lambda path: path.stat().st_size)
+        strings = SegmentReader("", path.read_bytes(), "").strings(kind)
+        return meta, content | string_columns(kind, [edit(strings[at]) for at in range(len(strings.offsets) - 1)])
+
+    return change
+
+
+@pytest.mark.forged
+@fuzz(
+    kind=st.sampled_from([kind for kind in schema.STRINGS if kind.block]),
+    extra=st.binary(max_size=6) | st.sampled_from([b"\xc0\xb1", b"\xe0\x81\x9f", b"\xf7\xbf\xbf\xbf", b"\n" * 300]),
+    cuts=st.tuples(st.integers(0, 12), st.integers(0, 12) | st.none()),
+)
+def test_compressed_strings(forge, kind, extra, cuts):
+    forge("segment", with_strings(kind, lambda old: old[: cuts[0]] + extra + old[cuts[1] or len(old) :]))
+    use_every_way()
+
+
+@pytest.mark.forged
+@pytest.mark.parametrize("offset", [-(2**40), -1, 2**40])
+def test_headings_and_pages_that_lie_outside_their_text(forge, offset):
+    stored = msgpack.packb(("", [(0, 1, "a"), (offset, 1, "b")], [(offset, 1)], None))
+    forge("segment", with_strings(schema.ROW_STORED, lambda _: stored))
+    use_every_way()
+
+
+@pytest.mark.forged
+@pytest.mark.parametrize("text", [b"kiwi \xc0\xb1", b"kiwi \xe0\x81\xa1"])
+def test_an_overlong_character_does_not_hold_up_the_tokenizer(forge, text):
+    forge("segment", with_strings(schema.CHUNK_TEXT, lambda _: text))
+    use_every_way()
 
 
 @pytest.mark.parametrize("texts", [[b"kiwi \xff"], [b"kiwi \xc3", b"\xa9"]], ids=["no UTF-8", "cut in a character"])
 def test_stored_text_that_is_not_utf8_is_damage(forge, texts):
     def change(meta, content):
-        return meta, content | string_columns(schema.CHUNK_TEXT, (texts + [b"kiwi"] * 9)[: meta["chunks"]])
+        return meta, content | string_columns(schema.CHUNK_TEXT, (texts + [b"kiwi"] * 99)[: meta["chunks"]])
 
     forge("segment", change)
     with pytest.raises(DamagedIndexError):

@@ -82,7 +82,7 @@ def _sections(piece: Piece, headings: Outline) -> Iterator[tuple[int, int, int, 
         above[section.level] = section.title
         trails.setdefault(start, []).append((section.start, _trail(list(above.values()))))
         body = section.body
-    pages = {offset: number for offset, number in piece.pages if offset < len(text)}
+    pages = {offset: number for offset, number in piece.pages if 0 <= offset < len(text)}
     starts = sorted({0, *trails, *pages})
     page, current = 0, [(0, "")]
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):

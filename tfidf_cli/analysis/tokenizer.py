@@ -176,6 +176,8 @@ class Tokenizer:
         code_point = lead & (0x7F >> width)
         for j in range(i + 1, i + width):
             code_point = code_point << 6 | self._text[j] & 0x3F
+        if code_point < 0x80:  # an overlong form, in which `_atom` would find no letter and so never move on
+            return OTHER
         self._width = width
         if code_point >> 16:
             return class_of(code_point)

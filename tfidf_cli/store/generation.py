@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 
 from tfidf_cli.errors import DamagedIndexError, damaged
 from tfidf_cli.segment.columns import FORMAT_VERSION, ColumnFile
@@ -22,8 +23,8 @@ class Generation:
         reusable = {segment.name: segment for segment in opened}
         self.segments = [reusable.get(entry.name) or open_segment(directory, entry.name) for entry in manifest.segments]
         for segment, entry in zip(self.segments, manifest.segments, strict=True):
-            if max(entry.deleted_rows(), default=0) >= segment.row_count:
-                raise damaged(segment.file.path, "lacks a row that the manifest deletes")
+            if max(chain(entry.deleted_rows(), entry.touched_rows()), default=0) >= segment.row_count:
+                raise damaged(segment.file.path, "lacks a row that the manifest names")
         name = manifest.catalog
         self.catalog_file = ColumnFile(directory.map(name), "catalog", directory.path_of(name)) if name else None
 

@@ -135,7 +135,7 @@ def _is_valid(manifest: Manifest) -> bool:
     return (
         0 <= manifest.generation < 1 << 62
         and 0 < manifest.shards <= MAX_SHARDS
-        and (manifest.settings.chunk is None or manifest.settings.chunk > 0)
+        and (manifest.settings.chunk is None or 0 < manifest.settings.chunk < 1 << 31)
         and all(len(entry.deleted) % 2 == len(entry.touched) % 10 == 0 for entry in manifest.segments)
         and len(names) == len(manifest.sources)
         and len(manifest.files()) == len(manifest.segments) + (manifest.catalog is not None)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _REMEMBERED_RUNS = 2_000_000  # of the terms that were looked up; each takes 16 bytes, and a term counts for 25
 _FEW_IDS = 100
+_LAST_TIME = 2.5e11  # seconds, near the year 9999; a file system or a forged index may give more
 _TIES_PER_TABLE = 8  # for each chunk; only some of those that `tie_key` is told of do tie
 
 
@@ -195,7 +196,7 @@ class Snapshot:
         fields = ({"title": [piece.title]} if piece.title else {}) | {
             name: list(each) for name, each in (piece.fields or {}).items()
         }
-        if "date" not in fields and (modified := self.modified(document)):
+        if "date" not in fields and 0 < abs(modified := self.modified(document)) < _LAST_TIME:
             moment = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(modified))
             fields["date"] = [f"{moment[:-2]}:{moment[-2:]}"]
         return fields
