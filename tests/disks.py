@@ -42,7 +42,7 @@ def use_small_pieces(monkeypatch):
 def everything_in(folder):
     """All the bytes in a folder, and all that can be decompressed from them."""
     found = []
-    for path in Path(folder).iterdir():
+    for path in filter(Path.is_file, Path(folder).rglob("*")):
         found.append(data := path.read_bytes())
         start = -1
         while (start := data.find(zstandard.FRAME_HEADER, start + 1)) >= 0:

@@ -175,8 +175,8 @@ class Index:
         It costs nothing if there is none. If the index can't be written now, the text is left for the next call.
         """
         with self._changing():
-            for shard in self.shards if self.is_complete else ():
-                shard.erase_deleted(self.observer)
+            for folder in self._folders if self.is_complete else ():
+                folder.erase_deleted(self.observer)
 
     @blames_damage
     def add_paths(

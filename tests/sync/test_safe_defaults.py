@@ -122,6 +122,18 @@ def test_erasing_that_was_put_off_is_done_by_the_next_command(project):
     assert b"swordfish" not in everything_in(".tfidf")
 
 
+@pytest.mark.parametrize(("before", "after"), [(1, 1), (1, 2), (2, 1), (2, 3)])
+def test_what_a_killed_writer_failed_to_delete_goes_with_the_next_command(project, tmp_path, before, after):
+    index = project.index(FILLER | {"key": "swordfish"}, shards=before)
+    shutil.copytree(".tfidf", tmp_path / "old", ignore=shutil.ignore_patterns("manifest*"))
+    os.remove("key")
+    index.add_paths(shards=after)
+    shutil.copytree(tmp_path / "old", ".tfidf", dirs_exist_ok=True)
+    assert b"swordfish" in everything_in(".tfidf")
+    project.run("status")
+    assert b"swordfish" not in everything_in(".tfidf")
+
+
 def test_the_old_text_of_an_edited_file_goes_an_hour_after_the_first_edit(project, monkeypatch, tmp_path):
     project.index({name: text * 300 for name, text in FILLER.items()} | {"key": "swordfish"})
     later = "import os, time; now = time.time; time.time = lambda: now() + 60 * int(os.environ['MINUTES'])"

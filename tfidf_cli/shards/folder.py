@@ -6,11 +6,12 @@ head, and has an ordinary index `shard-I-of-N` inside it for the documents whose
 
 import os
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, TfidfError, damaged
+from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, TfidfError, WriteError, damaged
 from tfidf_cli.segment.schema import ROW_KEY
-from tfidf_cli.store.directory import MANIFEST
+from tfidf_cli.store.directory import MANIFEST, Directory
 from tfidf_cli.store.home import Home, PathLike
 from tfidf_cli.store.manifest import Manifest, Settings, read_manifest
 from tfidf_cli.sync import local
@@ -50,6 +51,12 @@ def shard_homes(head: Home, count: int) -> list[Home]:
         head._replace(path=os.path.join(head.path, f"shard-{number}-of-{count}"), shard=(number, count))
         for number in range(count)
     ]
+
+
+def stray_shards(head: Directory, count: int) -> list[str]:
+    """Return the paths of the shards in a folder that belong to another number of them."""
+    names = [name for name in head.names() if name.startswith("shard-") and not name.endswith(f"-of-{count}")]
+    return [os.path.join(head.path, name) for name in names if re.fullmatch(SHARD_NAME, name)]
 
 
 def open_shard(home: Home, head: Manifest) -> LocalIndex:
@@ -126,6 +133,18 @@ class IndexFolder:
             else:
                 if self.manifest.shards == before.shards:
                     return report
+
+    def erase_deleted(self, observer: Observer) -> None:
+        """Erase what is due, and any shards that were left by a change of their number that was stopped."""
+        with suppress(FileNotFoundError):  # the shards have just been replaced
+            for each in dict.fromkeys([self.head, *self.shards]):
+                each.erase_deleted(observer)
+            if stray_shards(self.head.generation.directory, self.manifest.shards):
+                from tfidf_cli.shards.sharding import FolderWriter
+
+                with suppress(WriteError):
+                    FolderWriter(self, observer, None, None).sweep()
+        self.follow_head()
 
     def reload(self) -> None:
         """Move to the head's last commit, and the shards that it names."""

@@ -5,7 +5,6 @@ was cut short is finished by a retry or by the next refresh. The head's lock kee
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfidf_cli.errors import IndexExistsError, InputError, TfidfError, WriteError
 from tfidf_cli.segment.schema import document_key
-from tfidf_cli.shards.folder import SHARD_NAME, IndexFolder, Workers, open_shard, shard_homes
+from tfidf_cli.shards.folder import IndexFolder, Workers, open_shard, shard_homes, stray_shards
 from tfidf_cli.store.commit import locked
 from tfidf_cli.store.directory import Directory, holds_vectors, is_ours, make_folders
 from tfidf_cli.store.home import Home
@@ -94,6 +93,10 @@ class FolderWriter:
                 return change.follow_disk()
         return self._update_shards()
 
+    def sweep(self) -> None:
+        with self._head(timeout=0):
+            pass
+
     def set_scheme(self, scheme: str | None) -> None:
         with self._head() as change:
             change.set(scheme=scheme)
@@ -173,9 +176,8 @@ class FolderWriter:
             count, directory = change.manifest.shards, change.writer.directory
             if count != self._folder.manifest.shards:
                 raise WriteError("Another tfidf has just changed the number of shards.", "Try again.")
-            for name in directory.names():
-                if (match := re.fullmatch(SHARD_NAME, name)) and int(match[2]) != count:
-                    _delete_shard(os.path.join(directory.path, name))
+            for path in stray_shards(directory, count):
+                _delete_shard(path)
             yield change
 
     @contextmanager

@@ -28,12 +28,16 @@ class Format1Reader(SegmentReader):
         self.origins = self.file.meta.get("origins", ())
         self._block = lru_cache(4)(self._unpacked)
         counts_fit = all(type(count) is int and 0 < count <= MAX_CHUNKS for count in (self.row_count, self.chunk_count))
-        if not (self.file.version == 1 and counts_fit and type(self.origins) is tuple):
+        has_origins = type(self.origins) is tuple and set(map(type, self.origins)) == {str}
+        if not (self.file.version == 1 and counts_fit and has_origins):
             raise damaged(path, "is not a valid segment")
 
     def column(self, column: schema.Column) -> Any:
         name = "row.part" if column is schema.ROW_CONTINUES else column.name  # a file was one document
-        return self.file.array(name) if self.file.has(name) else zeros(column.code, self.row_count)
+        array = self.file.array(name) if self.file.has(name) else zeros(column.code, self.row_count)
+        if len(array) != self.row_count or (array.format == "d") != (column.code == "d"):
+            raise damaged(self.file.path, f"has no valid column {name}")
+        return array
 
     def chunks_of(self, row: int) -> range:
         return range(*self.file.array("row.chunks")[row : row + 2])

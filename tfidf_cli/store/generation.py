@@ -11,7 +11,7 @@ from tfidf_cli.segment.columns import FORMAT_VERSION, ColumnFile
 from tfidf_cli.segment.reader import SegmentReader
 from tfidf_cli.store.catalog import Catalog, read_catalog
 from tfidf_cli.store.directory import Directory
-from tfidf_cli.store.manifest import ERASE_WITHIN_SECONDS, Manifest, analysis_versions, read_manifest
+from tfidf_cli.store.manifest import ERASE_WITHIN_SECONDS, RESUME, Manifest, analysis_versions, read_manifest
 
 
 class Generation:
@@ -41,6 +41,12 @@ class Generation:
     @property
     def holds_deleted_text(self) -> bool:
         return any(entry.deleted for entry in self.manifest.segments)
+
+    @property
+    def has_leftovers(self) -> bool:
+        """Whether a writer that was killed left files which no build will carry on with. They may hold deleted text."""
+        others = set(self.directory.names()) - self.manifest.files()
+        return RESUME not in others and any(name.endswith((".segment", ".catalog")) for name in others)
 
     @property
     def is_due_for_erasing(self) -> bool:

@@ -91,8 +91,10 @@ class LocalIndex:
             return Report(missing=missing, not_saved=error.cause if lacks_text else None)
 
     def erase_deleted(self, observer: Observer) -> None:
-        if self.generation.is_due_for_erasing and not self.left_out:
-            with suppress(WriteError, NoIndexError), self.changing(observer, timeout=PATIENCE_SECONDS, erase=True):
+        is_due = self.generation.is_due_for_erasing
+        if (is_due or self.generation.has_leftovers) and not self.left_out:
+            timeout = PATIENCE_SECONDS * is_due  # what seems left over may be the work of a writer that is busy
+            with suppress(WriteError, NoIndexError), self.changing(observer, timeout=timeout, erase=is_due):
                 pass
 
     @contextmanager
