@@ -231,7 +231,7 @@ class Index:
     def set_default_scheme(self, scheme: str | None) -> None:
         from tfidf_cli.scoring.scheme import parse_scheme
 
-        name = scheme and parse_scheme(scheme).name
+        name = scheme and parse_scheme(*_texts([scheme], "scheme")).name
         with self._writer() as writer:
             writer.set_scheme(name)
 

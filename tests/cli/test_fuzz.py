@@ -454,6 +454,21 @@ def test_segments(forge, version, data):
     use_every_way()
 
 
+@pytest.mark.forged
+def test_a_cache_of_the_wrong_length_costs_only_time(project):
+    Index.create().add_records({"id": at, "text": f"kiwi w{at % 7} " * (at % 90 + 70)} for at in range(5000))
+
+    def answers():
+        index = Index.open()
+        return [[(hit.id, hit.score) for hit in hits] for hits in (index.search("w1", "ltc.ltc"), index.similar("1"))]
+
+    expected, caches = answers(), list(Path(".tfidf").glob("*.cache"))
+    for path in caches:
+        rewrite(path, "cache", lambda meta, content: (meta, {"values": content["values"][:3]}))
+    with staying_in_bounds():
+        assert (answers(), len(caches)) == (expected, 2)
+
+
 def with_strings(kind, edit):
     """A change of the strings that lie compressed in a segment, where a changed byte would only fail to unpack."""
 

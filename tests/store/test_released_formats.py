@@ -100,6 +100,13 @@ def test_records_stay_deleted_if_their_source_is_unplugged_during_the_migration(
     assert_whole(Index.open(lived_in))
 
 
+def test_records_that_format_1_could_not_read_reach_every_shard(project):
+    shutil.copytree(FIXTURES / "format-1-refused-records", project.path, dirs_exist_ok=True)
+    assert project.json("index", "--index", "index")["shards"] == 2
+    expected = [f"{kind}{number}" for kind in "cdj" for number in range(6)]
+    assert ids(Index.open("index"), "kiwi") == [each for each in expected if each not in ("j1", "j2")]
+
+
 def test_an_old_listing_of_a_folder_is_not_trusted(lived_in):
     catalogs = [shard.generation.catalog for shard in Index.open(lived_in).shards]
     assert {signature for each in catalogs for signature in each["docs"].folders.values()} == {0}

@@ -12,6 +12,7 @@ from disks import contents, everything_in, ids
 from samples import lines, pdf
 
 from tfidf_cli import Index
+from tfidf_cli.errors import InputError
 from tfidf_cli.store.commit import locked
 from tfidf_cli.store.directory import Directory
 from tfidf_cli.sync import reading
@@ -262,6 +263,20 @@ def test_a_refresh_while_the_shards_are_replaced(project, monkeypatch, no_syncin
     monkeypatch.setattr(Directory, "read", overtaken)
     assert index.refresh().not_saved is None
     assert len(ids(index, "plain")) == len(FILLER)
+
+
+def test_a_callers_mistake_changes_nothing(project):
+    index = project.index({"a": "kiwi", ".env": "kiwi"})
+    for mistake in (
+        lambda: index.add_paths(".", hidden="no"),
+        lambda: index.add_paths(settings={"chunk": 3}),
+        lambda: index.set_default_scheme(3),
+        lambda: Index.create(None),
+        lambda: Index.check(3),
+    ):
+        with pytest.raises(InputError):
+            mistake()
+    assert ids(Index.open(), "kiwi") == ["a"]
 
 
 def test_a_name_is_found_however_its_accents_are_composed(project):

@@ -6,7 +6,6 @@ from math import fsum
 from typing import TYPE_CHECKING, Any
 
 from tfidf_cli.buffers import Floats, Ints, zeros
-from tfidf_cli.errors import damaged
 from tfidf_cli.scoring.explanation import Factor, Inputs
 from tfidf_cli.scoring.letters import PIVOTED_FORMULA, Weighting, pivoted, reciprocal
 from tfidf_cli.scoring.similarity import Scorer, Similarity
@@ -61,8 +60,6 @@ class ChunkWeights(Scorer):
             base, count = snapshot.numbering.chunk_bases[position], segment.chunk_count
             euclidean = _saved_lengths(self, snapshot, position, whole) if letter == "c" else zeros("d", count)
             offsets = segment.strings(schema.CHUNK_TEXT).offsets if letter == "b" else zeros("I", count + 1)
-            if len(euclidean) != count:
-                raise damaged(segment.file.path, "has cached lengths of another segment")
             for i in range(count):
                 size = offsets[i + 1] - offsets[i]
                 self.normalizers[base + i] = self.weighting.normalizer(euclidean[i], self._distinct[base + i], size)
@@ -116,7 +113,7 @@ def _saved_lengths(weights: ChunkWeights, snapshot: "Snapshot", position: int, w
         return compute()
     # With a df factor, a length depends on the df of every term in the chunk, and so on the whole collection.
     contents = whole.contents if weights.weighting.letters[1] != "n" else None
-    return cached(leaf.directory, (leaf.segment.name, weights.weighting, contents), compute)
+    return cached(leaf.directory, (leaf.segment.name, weights.weighting, contents), leaf.segment.chunk_count, compute)
 
 
 class Model(Similarity):

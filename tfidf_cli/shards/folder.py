@@ -35,8 +35,9 @@ class Workers(Protocol):
 
 def home_at(path: PathLike, found: bool = False) -> Home:
     """The home of an index, or of one shard, which then keeps to its share and names files as its head does."""
-    if not os.fspath(path) or "\0" in os.fspath(path):
-        raise InputError(f"{os.fspath(path)!r} is not the path of an index.", "Name a folder, such as .tfidf.")
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not (isinstance(name, str) and name) or "\0" in name:
+        raise InputError(f"{name!r:.80} is not the path of an index.", "Name a folder, such as .tfidf.")
     home = Home.at(path, found)
     real = os.path.realpath(home.path) if os.path.islink(home.path) else home.path
     head, name = os.path.split(real)

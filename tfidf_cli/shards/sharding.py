@@ -72,6 +72,8 @@ class FolderWriter:
     ) -> Report:
         folder = self._folder
         require_shard_count(shards)
+        if not isinstance(settings, Settings | None):
+            raise InputError(f"{settings!r:.80} are not settings.", "Make them with `make_settings`.")
         if shards not in (None, folder.manifest.shards):
             return self._reshard(shards or 1, sources, settings, rebuild)
         is_local = not folder.is_sharded and self._workers is None

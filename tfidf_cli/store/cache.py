@@ -13,14 +13,16 @@ from tfidf_cli.store.directory import Directory, new_name
 _MOST_FILES = 256
 
 
-def cached(directory: Directory, identity: object, compute: Callable[[], Floats]) -> Floats:
-    """`compute()`, or its saved result. The repr of `identity` must settle that result.
+def cached(directory: Directory, identity: object, size: int, compute: Callable[[], Floats]) -> Floats:
+    """`compute()`, which has `size` items, or its saved result. The repr of `identity` must settle that result.
 
     A cache that is damaged or can't be written costs only time.
     """
     name = f"{xxh3_64_hexdigest(repr(identity).encode())}.cache"
     with suppress(OSError, TfidfError):
-        return columns.ColumnFile(directory.map(name), "cache", name).array("values", "d")  # type: ignore[no-any-return]
+        values: Floats = columns.ColumnFile(directory.map(name), "cache", name).array("values", "d")
+        if len(values) == size:
+            return values
     values = compute()
     with suppress(OSError):
         if sum(other.endswith(".cache") for other in directory.names()) < _MOST_FILES:

@@ -11,7 +11,7 @@ from tfidf_cli.segment.schema import decode_name, encode_name
 from tfidf_cli.store.directory import Directory
 
 UNSEEN = 0  # a signature or digest that matches no file
-OUTDATED = 1  # the signature of a records file that is due to be read again, without the records deleted from it
+OUTDATED = 2  # the signature of a records file that format 1 read, and that is due to be read again
 # The last piece of a file, from which it is read again when it has grown: its part, offset, line and member number.
 Tail = tuple[int, int, int, int]
 

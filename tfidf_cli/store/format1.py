@@ -1,5 +1,6 @@
 """Reading the stored rows of a segment of format 1, so that they can be indexed again."""
 
+import json
 import mmap
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -17,6 +18,17 @@ from tfidf_cli.segment.reader import SegmentReader
 from tfidf_cli.segment.schema import MAX_CHUNKS, Row, decode_name
 
 _BLOCK = 1 << 15
+
+
+def is_record(line: bytes) -> bool:
+    """Return whether format 1 took this line of a file for a record. It knew only JSON Lines, and fewer keys."""
+    try:
+        given = json.loads(line.decode(errors="replace").lstrip("\ufeff"), strict=False)
+        value = {key: each for key, each in given.items() if each is not None}
+    except (ValueError, RecursionError, AttributeError):
+        return False
+    texts = (value.get("text", value.get("contents")), value.get("title", ""))
+    return type(value.get("_id", value.get("id"))) in (str, int) and set(map(type, texts)) == {str}
 
 
 class Format1Reader(SegmentReader):
@@ -43,7 +55,10 @@ class Format1Reader(SegmentReader):
         return range(*self.file.array("row.chunks")[row : row + 2])
 
     def text_size(self, rows: Iterable[int] | None = None) -> int:
-        offsets = self.file.array("chunk.text.offsets")
+        offsets, firsts = self.file.array("chunk.text.offsets"), self.file.array("row.chunks")
+        sizes_fit = (len(offsets), len(firsts)) == (self.chunk_count + 1, self.row_count + 1)
+        if not (sizes_fit and {offsets.format, firsts.format} <= set("BHIQ") and max(firsts) <= self.chunk_count):
+            raise damaged(self.file.path, "has no valid offsets")
         spans = [range(self.chunk_count)] if rows is None else map(self.chunks_of, rows)
         return sum(offsets[chunks.stop] - offsets[chunks.start] for chunks in spans)
 

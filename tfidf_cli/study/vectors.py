@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfidf_cli.buffers import Floats, zeros
-from tfidf_cli.errors import SchemeError, damaged
+from tfidf_cli.errors import SchemeError
 from tfidf_cli.scoring import smart
 from tfidf_cli.scoring.letters import Weighting
 from tfidf_cli.scoring.scheme import Scheme, parse_scheme
@@ -52,10 +52,7 @@ def unit_vectors(snapshot: Snapshot, by_document: bool, weighting: Weighting, ce
     def saved(name: object, compute: Callable[[], Floats]) -> Floats:
         if census or numbering.total_length < _WORTH_SAVING:
             return compute()
-        values = cached(snapshot.leaves[0].directory, ("vectors", name, by_document, snapshot.contents), compute)
-        if len(values) != slots:
-            raise damaged(snapshot.home.path, "has cached lengths of another index")
-        return values
+        return cached(snapshot.leaves[0].directory, ("vectors", name, by_document, snapshot.contents), slots, compute)
 
     highest = zeros("d", slots)
     if weighting.letters[0] == "a":

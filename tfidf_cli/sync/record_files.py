@@ -1,7 +1,7 @@
 """Updating files of records. One that has changed is read again whole."""
 
-import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from tfidf_cli.errors import UnreadableError
 from tfidf_cli.segment import schema
@@ -70,7 +70,9 @@ class RecordFiles:
             # If it was saved between the two readings, the digest may not be of the records that were indexed.
             if signatures([home.path_of(file.name)]) == signature:
                 file.settle(file.signature, digest, size)
-            self._delete_again(file.name, file.catalog.problems.pop(file.within, ()))
+            if file.name in self.survivors:
+                self._delete_again(file.name)
+            file.catalog.problems.pop(file.within, None)
             if file.name in listed:
                 file.catalog.problems[file.within] = tuple(listed[file.name])
                 self._tally.skip(home.path_of(file.name), listed[file.name])
@@ -86,14 +88,20 @@ class RecordFiles:
             keys.update(map(segment.column(schema.ROW_KEY).__getitem__, rows))
         return keys
 
-    def _delete_again(self, origin: str, old_problems: Iterable[str]) -> None:
-        """A file that is read again as it was must not bring back the records that the user deleted."""
-        refused = [re.match(r"line (\d+): (the id .* is repeated)?", reason) for reason in old_problems]
-        if origin in self.survivors and all(refused):
-            live, lines = self.survivors[origin], {int(match[1]) for match in refused if match and not match[2]}
-            for name, segment in self._writer.segments.items():
-                key_of, line_of = segment.column(schema.ROW_KEY), segment.column(schema.ROW_LINE)
-                rows = [row for row in segment.rows_from([origin]) if key_of[row] not in live]
-                if gone := [row for row in rows if line_of[row] not in lines]:
-                    self._writer.deleted[name].update(gone)
-                    self._writer.erase_at = 0
+    def _delete_again(self, origin: str) -> None:
+        """A record that format 1 could read and did not hold was deleted by the user, and must not come back."""
+        from tfidf_cli.sources.records import line_blocks
+        from tfidf_cli.store.format1 import is_record
+
+        live, places = self.survivors[origin], {}
+        for name, segment in self._writer.segments.items():
+            keys, lines = segment.column(schema.ROW_KEY), segment.column(schema.ROW_LINE)
+            rows = set(segment.rows_from([origin])) - self._writer.deleted[name]
+            places |= {lines[row]: (name, row) for row in rows if keys[row] not in live}
+        with suppress(UnreadableError):
+            for first, block in line_blocks(self._writer.home.path_of(origin)) if places else ():
+                for number, line in enumerate(block.split(b"\n"), first):
+                    if number in places and is_record(line):
+                        name, row = places[number]
+                        self._writer.deleted[name].add(row)
+                        self._writer.erase_at = 0

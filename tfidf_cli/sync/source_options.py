@@ -30,6 +30,9 @@ def source_requests(
     home: Home, paths: Iterable[PathLike], globs: tuple[str, ...], clear_globs: bool, **flags: bool | None
 ) -> list[SourceRequest]:
     """Raise an error for a path or option that is not usable. It changes nothing, and needs no index."""
+    for name, value in flags.items():
+        if value not in (None, True, False):  # "no" would count as true
+            raise InputError(f"{name} can't be {value!r:.80}.", "Give True, False, or None to keep it as it was.")
     if globs:
         from tfidf_cli.sources.globs import Globs
 

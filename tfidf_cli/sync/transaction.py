@@ -91,7 +91,7 @@ class Transaction:
         # A long document is one row if it is not chunked and otherwise several, so that change needs the files.
         is_recut = (old.chunk is None) != (settings.chunk is None)
         if rebuild or is_recut:
-            self._read_again(keep_recognized=not is_recut, keep_deletions=not rebuild)
+            self._read_again(keep_recognized=not is_recut, keep_records=not rebuild)
         self._is_analyzed &= not rebuild and old._replace(language=old.stemmer) == settings._replace(
             language=settings.stemmer
         )
@@ -169,7 +169,7 @@ class Transaction:
         if self.home.shard[1] == 1:  # shards must agree, so they follow their head
             self.choose_language()
         if self.manifest.readers != READERS_VERSION:
-            self._read_again(keep_recognized=True, keep_deletions=True)
+            self._read_again(keep_recognized=True, keep_records=True)
             found = None
         found = found or scan(self.home, self.manifest, self.writer.catalog)
         self.set(sources=tuple(source._replace(missing=source in found.missing) for source in self.manifest.sources))
@@ -183,17 +183,17 @@ class Transaction:
         forget_files(self.writer, source, self.writer.catalog[source.name].files, self._tally)
         del self.writer.catalog[source.name]
 
-    def _read_again(self, keep_recognized: bool, keep_deletions: bool) -> None:
+    def _read_again(self, keep_recognized: bool, keep_records: bool) -> None:
         """Drop what can be read again now. A missing source keeps its text, and is read when it is back."""
-        writer = self.writer
+        writer, is_old = self.writer, self.manifest.readers != READERS_VERSION
         missing = {source.name for source in scan(self.home, self.manifest, writer.catalog).missing}
         self._tally.reanalyzed |= bool(writer.segments)
         self.set(readers=READERS_VERSION)
-        of_records = {source.name for source in self.manifest.sources if source.records and keep_deletions}
+        of_records = {source.name for source in self.manifest.sources if source.records and keep_records}
         for name, known in writer.catalog.items():
             paths = [path for path in known.files if not (keep_recognized and known.scans.get(path))]
             if name in of_records:
-                writer.catalog[name] = known.outdated()
+                writer.catalog[name] = known.outdated() if is_old else known
             elif name in missing:
                 writer.catalog[name] = known.with_unseen(paths)
             else:
