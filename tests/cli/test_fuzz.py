@@ -291,7 +291,7 @@ def forge(project, tmp_path, monkeypatch):
     os.utime("single.md", (1e9, 1e9))
     index.refresh(erase=False)
     shutil.copytree(".tfidf", tmp_path / "sound")
-    Index.create("../other", chunk=8, language="english").add_records({"id": "o", "text": "kiwi timeout"})
+    Index.create("../other", chunk=8, language="english").add_records({"id": "o", "text": "kiwi timeout pear"})
     project.write({"sub/edited.md": "plum"})
 
     def edit(kind, change, sound=tmp_path / "sound"):
@@ -409,6 +409,7 @@ def read_every_way(index):
         lambda: details(index.search("kiwi", "lnb.ltc", where="tag~a", since="2000-01-01", types="docs")),
         lambda: details(index.search(None, until="2100-01-01")),
         lambda: details(index.every("kiwi")),
+        lambda: index.search_many(["kiwi timeout", "kiwi timeout pear", "kiwi retrying timeout"], limit=1),
         lambda: index.similar("sub/long.txt:1", "atc"),
         lambda: index.terms("kiwi a"),
         lambda: index.explain("sub/auth.md", "kiwi timeout"),

@@ -119,7 +119,7 @@ def test_erasing_that_was_put_off_is_done_by_the_next_command(project):
     os.remove("key")
     index.refresh(erase=False)
     assert b"swordfish" in everything_in(".tfidf")
-    project.run("status")
+    project.run("status", "--no-refresh")
     assert b"swordfish" not in everything_in(".tfidf")
 
 

@@ -75,7 +75,7 @@ class Opener(NamedTuple):
             index = Index.open(self.paths, **how) if self.paths else Index.find(**how)
             if self.refresh:
                 note_refresh(index.refresh(erase=False))
-                click.get_current_context().call_on_close(partial(_erase_after_output, index))
+            click.get_current_context().call_on_close(partial(_erase_after_output, index))
         return index
 
 

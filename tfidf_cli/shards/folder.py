@@ -137,7 +137,7 @@ class IndexFolder:
 
     def erase_deleted(self, observer: Observer) -> None:
         """Erase what is due, and any shards that were left by a change of their number that was stopped."""
-        with suppress(FileNotFoundError):  # the shards have just been replaced
+        with suppress(OSError):  # as when the shards have just been replaced
             for each in dict.fromkeys([self.head, *self.shards]):
                 each.erase_deleted(observer)
             if stray_shards(self.head.generation.directory, self.manifest.shards):
