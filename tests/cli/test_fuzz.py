@@ -291,7 +291,6 @@ def forge(project, tmp_path, monkeypatch):
     os.utime("single.md", (1e9, 1e9))
     index.refresh(erase=False)
     shutil.copytree(".tfidf", tmp_path / "sound")
-    Index.create("../other", chunk=8, language="english").add_records({"id": "o", "text": "kiwi timeout pear"})
     project.write({"sub/edited.md": "plum"})
 
     def edit(kind, change, sound=tmp_path / "sound"):
@@ -409,7 +408,8 @@ def read_every_way(index):
         lambda: details(index.search("kiwi", "lnb.ltc", where="tag~a", since="2000-01-01", types="docs")),
         lambda: details(index.search(None, until="2100-01-01")),
         lambda: details(index.every("kiwi")),
-        lambda: index.search_many(["kiwi timeout", "kiwi timeout pear", "kiwi retrying timeout"], limit=1),
+        lambda: index.search("kiwi timeout", "bm25", 1),
+        lambda: index.search("kiwi timeout", "blend:near=0,exact=0,order=0,message=0", 1),
         lambda: index.similar("sub/long.txt:1", "atc"),
         lambda: index.terms("kiwi a"),
         lambda: index.explain("sub/auth.md", "kiwi timeout"),
@@ -426,7 +426,7 @@ def read_every_way(index):
 
 def use_every_way():
     with staying_in_bounds():
-        for opened in (Index.find, lambda: Index.open(["../other", ".tfidf"])):
+        for opened in (Index.find, lambda: Index.open(["../sound", ".tfidf"])):
             with suppress(TfidfError):
                 read_every_way(opened())
         use_through_every_front_end()

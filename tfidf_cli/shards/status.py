@@ -84,9 +84,5 @@ def _term_count(snapshot: Snapshot) -> int:
         return snapshot.vocabulary.term_count
     from tfidf_cli.store.cache import cached
 
-    identity = ("terms", snapshot.contents)
-    return int(
-        cached(
-            snapshot.leaves[0].directory, identity, lambda: memoryview(array("d", [snapshot.vocabulary.term_count]))
-        )[0]
-    )
+    directory, identity = snapshot.leaves[0].directory, ("terms", snapshot.contents)
+    return int(cached(directory, identity, 1, lambda: memoryview(array("d", [snapshot.vocabulary.term_count])))[0])

@@ -88,20 +88,21 @@ class Indexer:
 
         A segment of another index is given by its path.
         """
-        for path, rows, touched in selections:
-            folder, name = os.path.split(os.path.join(self._directory.path, path))
-            segment, times = self.opened.get(name) or open_segment(Directory(folder), name), dict(touched)
-            try:
+        path = ""
+        try:
+            for given, rows, touched in selections:
+                folder, name = os.path.split(path := os.path.join(self._directory.path, given))
+                segment, times = self.opened.get(name) or open_segment(Directory(folder), name), dict(touched)
                 for number, (row, piece) in zip(rows, segment.pieces(rows), strict=True):
                     if segment.file.version == 1 and row.origin != LIBRARY:  # it kept no times
                         stat = stat_of(self._home.path_of(row.name if row.origin == FILE else row.origin))
                         times[number] = stat.st_mtime if stat else 0.0
                     self._add(row._replace(modified=times[number]) if number in times else row, piece)
-            except UNFORESEEN as error:
-                if isinstance(error, MemoryError):
-                    raise
-                raise damaged(segment.file.path, "holds rows that can't be read") from error
-        self.flush()
+            self.flush()
+        except UNFORESEEN as error:
+            if isinstance(error, MemoryError):
+                raise
+            raise damaged(path, "holds rows that can't be read") from error
 
     def flush(self) -> None:
         name = None

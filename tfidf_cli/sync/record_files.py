@@ -93,7 +93,8 @@ class RecordFiles:
         from tfidf_cli.sources.records import line_blocks
         from tfidf_cli.store.format1 import is_record
 
-        live, places = self.survivors[origin], {}
+        live = self.survivors[origin]
+        places: dict[int, tuple[str, int]] = {}  # by line, a segment and a row
         for name, segment in self._writer.segments.items():
             keys, lines = segment.column(schema.ROW_KEY), segment.column(schema.ROW_LINE)
             rows = set(segment.rows_from([origin])) - self._writer.deleted[name]
