@@ -101,9 +101,17 @@ class Child:
 
     def ask(self, packed: bytes) -> Any:
         """Its answer. What it raised is raised here."""
-        requests, answers, complaints = self._pipes
+        self.send(packed)
+        return self.receive()
+
+    def send(self, packed: bytes) -> None:
+        """Requests are answered in order. If the child has ended, `receive` says so."""
+        with suppress(OSError):
+            _send(self._pipes[0], packed)
+
+    def receive(self) -> Any:
+        _, answers, complaints = self._pipes
         try:
-            _send(requests, packed)
             failure, answer = _receive(answers)
         except (EOFError, OSError) as error:
             self.kill()

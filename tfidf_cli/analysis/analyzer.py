@@ -118,6 +118,8 @@ class Analyzer:
         """
         if word.isascii():
             written = form = word.lower()
+        elif min(word) >= "\u3400" and max(word) <= "\u9fff" and word not in self.stopwords:
+            return word, word, ""  # a Chinese text has a great many pairs of characters, and none of them folds
         else:
             written = characters.fold_case(word)
             form = characters.unaccent(written) or written

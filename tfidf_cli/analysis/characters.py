@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 # Classes of characters, as bits. The first four make up atoms.
 LOWER = 1
@@ -144,4 +145,9 @@ def script_of(word: str) -> str:
     """Return "latin", the name of the default stemmer for the word's script, or "other"."""
     if word < "\u0370" or "\u1e00" <= word < "\u1f00":
         return "latin"
-    return next((name for name, ranges in _STEMMER_BLOCKS.items() if _within(word[0], ranges)), "other")
+    return _script_of_letter(word[0])
+
+
+@cache
+def _script_of_letter(letter: str) -> str:
+    return next((name for name, ranges in _STEMMER_BLOCKS.items() if _within(letter, ranges)), "other")

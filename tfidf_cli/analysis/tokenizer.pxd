@@ -29,6 +29,8 @@ cdef class Tokenizer:
     cdef readonly u64[::1] keys
     cdef readonly unsigned char[::1] codes, letters
     cdef unsigned int[::1] _slots
+    cdef u64[::1] _token_keys
+    cdef u64 _fetched
     cdef readonly list analyzed_forms
 
     @cython.locals(i=Py_ssize_t, previous=Py_ssize_t, previous_stop=Py_ssize_t, end=Py_ssize_t, kind=int)
@@ -48,7 +50,7 @@ cdef class Tokenizer:
     cdef inline Py_ssize_t _atom(self, Py_ssize_t start) except -1
     @cython.locals(text=text_t, unit=Py_ssize_t, i=Py_ssize_t)
     cdef void _number_and_unit(self, Py_ssize_t start, Py_ssize_t stop)
-    @cython.locals(text=text_t, hump=Py_ssize_t, capitals=Py_ssize_t, i=Py_ssize_t, before=int, opens_word=bint, last=Py_ssize_t)
+    @cython.locals(text=text_t, hump=Py_ssize_t, capitals=Py_ssize_t, i=Py_ssize_t, before=int, opens_word=bint)
     cdef void _humps(self, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(i=Py_ssize_t)
     cdef bint _are_digits(self, Py_ssize_t start, Py_ssize_t stop) except -1
@@ -57,7 +59,10 @@ cdef class Tokenizer:
     @cython.locals(is_placed=bint)
     cdef bint _is_time_mark(self, Py_ssize_t i) except -1
     cdef void _emit_slice(self, Py_ssize_t start, Py_ssize_t stop, int kind)
-    @cython.locals(entry=int, count=Py_ssize_t)
+    cdef void _grow_tokens(self, Py_ssize_t capacity)
+    @cython.locals(mask=Py_ssize_t, fetched=u64, kept=Py_ssize_t, i=Py_ssize_t, held=cython.uint, start=Py_ssize_t, stop=Py_ssize_t, kind=int, entry=int)
+    cdef void _look_up_tokens(self)
+    @cython.locals(count=Py_ssize_t)
     cdef inline void _emit(self, Py_ssize_t start, Py_ssize_t stop, u64 key, int kind)
     @cython.locals(form=int, term=int, second_term=int, stem=int, form_text=str, term_text=str, second_text=str)
     cdef void _learn(self, int entry, Py_ssize_t start, Py_ssize_t stop)

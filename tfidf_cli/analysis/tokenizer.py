@@ -103,7 +103,7 @@ class Tokenizer:
         self._analyze = analyze
         self._analyzes_all = analyzes_all
         self._text = b""
-        self._stop = self._width = 0
+        self._stop = self._width = self._fetched = 0
         self._wide_classes: Ints = zeros("H", 1 << 16)  # filled as characters are met
 
         # For each token of the last text: its entry and kind, and where it starts and stops.
@@ -111,6 +111,7 @@ class Tokenizer:
         self.tokens: Ints = zeros("I", 1024)
         self.starts: Ints = zeros("I", 1024)
         self.stops: Ints = zeros("I", 1024)
+        self._token_keys: Ints = zeros("Q", 1024)
 
         # For each entry: its key and where its letters start. If it was met as a word, also the entries of its folded
         # form and its two terms, and the byte that stands for its stem in a sketch.
@@ -152,6 +153,7 @@ class Tokenizer:
                 i = end
             else:
                 i += self._width
+        self._look_up_tokens()
         return self.token_count
 
     def entry_of(self, text: bytes) -> int:
@@ -305,9 +307,6 @@ class Tokenizer:
             self._emit_slice(hump, stop, _PART)
         elif capitals == stop - start - 1 > 1 and text[stop - 1] == ord("s"):
             self._emit_slice(start, stop - 1, _PART)
-            last = self.token_count - 1
-            if self.terms[self.tokens[last] >> 2] == self.terms[self.tokens[last - 1] >> 2]:
-                self.token_count = last  # the stemmer has already taken the s off
 
     def _are_digits(self, start: int, stop: int) -> bool:
         i = start
@@ -329,15 +328,36 @@ class Tokenizer:
         self._emit(start, stop, key_between(self._text, start, stop), kind)
 
     def _emit(self, start: int, stop: int, key: int, kind: int) -> None:
-        entry = self._entry(self._text, start, stop, key) if stop - start <= 4 * _MAX_WORD else 0
-        if not self.forms[entry] and entry:
-            self._learn(entry, start, stop)
         count = self.token_count
         if count == len(self.tokens):
-            self.tokens, self.starts = grown(self.tokens, 4 * count), grown(self.starts, 4 * count)
-            self.stops = grown(self.stops, 4 * count)
-        self.tokens[count], self.starts[count], self.stops[count] = entry << 2 | kind, start, stop
+            self._grow_tokens(4 * count)
+        self.tokens[count], self.starts[count], self.stops[count], self._token_keys[count] = kind, start, stop, key
         self.token_count = count + 1
+
+    def _grow_tokens(self, capacity: int) -> None:
+        self.tokens, self._token_keys = grown(self.tokens, capacity), grown(self._token_keys, capacity)
+        self.starts, self.stops = grown(self.starts, capacity), grown(self.stops, capacity)
+
+    def _look_up_tokens(self) -> None:
+        """Give each token its entry. This is a pass of its own, so that the processor can wait for many at once."""
+        mask, fetched, kept = len(self._slots) - 1, 0, 0
+        for i in range(self.token_count):
+            held = self._slots[self._token_keys[i] & mask] & 0xFFFFFF
+            fetched += self.keys[held] + self.terms[held]
+        self._fetched = fetched  # or the compiler would leave that loop out
+        for i in range(self.token_count):
+            start, stop, kind = self.starts[i], self.stops[i], self.tokens[i]
+            entry = self._entry(self._text, start, stop, self._token_keys[i]) if stop - start <= 4 * _MAX_WORD else 0
+            if not self.terms[entry] and not self.forms[entry] and entry:
+                self._learn(entry, start, stop)
+            self.tokens[kept], self.starts[kept], self.stops[kept] = entry << 2 | kind, start, stop
+            # The stemmer takes the s off `APIs` by itself, and then the part `API` would count twice.
+            kept += (
+                kind != _PART
+                or self.terms[entry] != self.terms[self.tokens[kept - 1] >> 2]
+                or start != self.starts[kept - 1]
+            )
+        self.token_count = kept
 
     def _learn(self, entry: int, start: int, stop: int) -> None:
         """Work out the form, terms and sketch code of a word that is met for the first time."""

@@ -53,13 +53,13 @@ _CHUNK_COLUMNS = (
 
 class SegmentBuilder:
     def __init__(self, analyzer: Analyzer, chunk_size: int | None) -> None:
-        self.row_count = self.chunk_count = 0
+        self.row_count = self.chunk_count = self._text_size = 0
         self._chunk_size = chunk_size
         self._tokenizer = analyzer.new_tokenizer()
         self._inverters = {field: Inverter(self._tokenizer) for field in schema.INVERTED}
         self._body = self._inverters[schema.BODY]
-        self._rows: list[tuple[float, ...]] = []
-        self._chunks: list[tuple[int, ...]] = []
+        self._rows: list[float] = []
+        self._chunks: list[int] = []
         self._ids: list[bytes] = []
         self._stored: list[bytes] = []
         self._outlines: list[bytes] = []
@@ -68,12 +68,14 @@ class SegmentBuilder:
         self._types = {"": 0}
         self._has_absolute_names = False
         self._texts = StringsWriter(schema.CHUNK_TEXT)
-        self._text_offsets, self._sketch_offsets = array("I"), array("I")
+        self._text_offsets: list[int] = []
+        self._sketch_offsets: list[int] = []
 
     def add(self, row: Row, piece: Piece) -> bool:
         """Add a piece as a row, or return False if the segment is full. An empty builder takes any piece."""
         name, origin, part, line, continues, modified = row
-        text, is_file, member = piece.text, origin == FILE, piece.member
+        text, given_title, headings, pages, _, _, member, fields, read_format, _ = piece
+        is_file = origin == FILE
         path = f"{name}#{member}" if member else name
         title, chunks = cut(piece, path if is_file else "", self._chunk_size)
         if len(chunks) > MAX_CHUNKS:
@@ -82,25 +84,28 @@ class SegmentBuilder:
             return False
 
         first_chunk, title_length, date = self.chunk_count, 0, 0.0
-        if not continues and (is_file or title or piece.fields):
+        if not continues and (is_file or title or fields):
             title_length = self._add_title(path if is_file else "", title)
-            date = self._add_fields(({"title": (title,)} if title else {}) | dict(piece.fields or {}))
+            date = self._add_fields(({"title": (title,)} if title else {}) | dict(fields or {}))
         self._add_chunks(text, chunks)
         self._texts.write(text)
+        self._text_size += len(text)
 
         role = kind = read_as = 0
         if is_file:
             self._has_absolute_names |= os.path.isabs(name)
             role, kind = ROLES.index(role_of(path, text)), self._types.setdefault(type_of(path), len(self._types))
-        if piece.format:
-            read_as = self._types.setdefault(piece.format, len(self._types))
+        if read_format:
+            read_as = self._types.setdefault(read_format, len(self._types))
         key, origin_number = document_key(name, is_file), self._origins.setdefault(origin, len(self._origins))
         member_size = len(encode_name(member)) + 1 if member else 0
-        places = (key, first_chunk, origin_number, part, line, continues)
-        self._rows.append((*places, modified, date, role, kind, read_as, member_size, title_length))
-        self._ids.append(encode_name(path + "\n"))
-        stored = (piece.title if continues else title, piece.headings, piece.pages, piece.fields)
-        self._stored.append(msgpack.packb(stored, unicode_errors="replace") if any(stored) else b"")
+        self._rows += [key, first_chunk, origin_number, part, line, continues]
+        self._rows += [modified, date, role, kind, read_as, member_size, title_length]
+        self._ids.append((path + "\n").encode("utf-8", "surrogatepass"))
+        stored = (given_title if continues else title, headings, pages, fields)
+        self._stored.append(
+            msgpack.packb(stored, unicode_errors="replace") if stored[0] or headings or pages or fields else b""
+        )
         self.row_count += 1
         return True
 
@@ -108,8 +113,8 @@ class SegmentBuilder:
         """The parts of the segment's file. The builder can't be used after this."""
         values = [value for listed in self._values.values() for value in listed]
         numbers: dict[schema.Column, Any] = {
-            **dict(zip(_ROW_COLUMNS, zip(*self._rows, strict=True), strict=True)),
-            **dict(zip(_CHUNK_COLUMNS, zip(*self._chunks, strict=True), strict=True)),
+            **{column: self._rows[at :: len(_ROW_COLUMNS)] for at, column in enumerate(_ROW_COLUMNS)},
+            **{column: self._chunks[at :: len(_CHUNK_COLUMNS)] for at, column in enumerate(_CHUNK_COLUMNS)},
             schema.VALUE_ROW: [row for row, _ in values],
             schema.VALUE_NUMBER: [as_number(text) for _, text in values],
         }
@@ -122,16 +127,13 @@ class SegmentBuilder:
         content |= string_columns(schema.CHUNK_OUTLINE, self._outlines)
         content |= _columns_of(schema.WORD_LISTS, *word_lists(self._tokenizer))
         self._sketch_offsets.append(self._body.sketch_size)
-        content |= _columns_of(schema.CHUNK_SKETCH, self._body.sketch(), self._sketch_offsets)
+        content |= _columns_of(schema.CHUNK_SKETCH, self._body.sketch(), array("I", self._sketch_offsets))
 
-        spelling = self._inverters[schema.SPELLING]
-        for form in self._tokenizer.analyzed_forms:
-            spelling.add_term(form)
-        spelling.end_chunk(0)
+        self._add_spellings(self._inverters[schema.SPELLING])
         for field, inverter in self._inverters.items():
             content |= inverter.columns(field)
-        self._text_offsets.append(self._texts.size)
-        content |= self._texts.columns(self._text_offsets)
+        self._text_offsets.append(self._text_size)
+        content |= self._texts.columns(array("I", self._text_offsets))
 
         stops = list(accumulate(map(len, self._values.values()), initial=0))
         meta = {
@@ -148,7 +150,7 @@ class SegmentBuilder:
     def _is_full(self, more_chunks: int) -> bool:
         return (
             self.chunk_count + more_chunks > MAX_CHUNKS
-            or self._texts.size >= MAX_TEXT_BYTES
+            or self._text_size >= MAX_TEXT_BYTES
             or self._body.posting_count >= _MAX_POSTINGS
             or self._tokenizer.entry_count >= _MAX_ENTRIES
             or len(self._values) >= _MAX_FIELDS
@@ -158,13 +160,13 @@ class SegmentBuilder:
         body, has_asides = self._body, ASIDE_END[0] in text and ASIDE_END in text  # one byte is found far faster
         for position in range(len(chunks)):
             start, line, page, heading, defines, scopes = chunks[position]
-            self._text_offsets.append(self._texts.size + start)
+            self._text_offsets.append(self._text_size + start)
             self._sketch_offsets.append(body.sketch_size)
             stop = chunks[position + 1][0] if position + 1 < len(chunks) else len(text)
             body.add_text(text, start, stop)
             body.end_chunk(self.chunk_count)
             has_aside = has_asides and text.find(ASIDE_END, start, stop) >= 0
-            self._chunks.append((line - 1, page, body.length, body.distinct, body.max_tf, has_aside))
+            self._chunks += [line - 1, page, body.length, body.distinct, body.max_tf, has_aside]
             if heading:
                 self._add_label(schema.HEADING, heading)
             if defines:
@@ -184,6 +186,11 @@ class SegmentBuilder:
             self._values.setdefault(field, []).extend([(self.row_count, value) for value in values])
         date = as_time(fields["date"][0]) if fields.get("date") else 0.0
         return 0.0 if math.isnan(date) else date
+
+    def _add_spellings(self, inverter: Inverter) -> None:
+        for form in self._tokenizer.analyzed_forms:
+            inverter.add_term(form)
+        inverter.end_chunk(0)
 
     def _add_label(self, field: str, label: str) -> int:
         inverter, text = self._inverters[field], label.encode("utf-8", "replace")

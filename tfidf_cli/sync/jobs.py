@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tfidf_cli.store.catalog import Tail
 
-BATCH_WEIGHT = 2 << 20
+BATCH_WEIGHT = 400_000  # a job this small stays in the processor's cache on its way, and two fit in a pipe
 MAX_WHOLE_BYTES = 30_000_000  # of a record, or of a document that is not chunked
 
 

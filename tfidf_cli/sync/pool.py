@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 
@@ -9,7 +10,7 @@ from tfidf_cli.errors import WriteError
 from tfidf_cli.store.home import Home
 from tfidf_cli.store.manifest import Settings
 from tfidf_cli.sync.indexer import Indexer
-from tfidf_cli.sync.jobs import FileOutcome, Finished, Job
+from tfidf_cli.sync.jobs import BATCH_WEIGHT, FileOutcome, Finished, Job
 from tfidf_cli.workers import Child, ChildError, default_count, pack
 
 Done = tuple[int, list[Finished]]  # a job's size, and the segments that it completed
@@ -58,7 +59,7 @@ class _Pool:
             self._jobs.put((job.size, pack((job.kind, job.arguments))))
             outstanding += 1
             weight += job.weight
-            if outstanding > 4 * len(self._workers):
+            if outstanding > 6 * len(self._workers):
                 outstanding -= 1
                 yield self._next_result()
         for _ in self._workers:
@@ -94,11 +95,20 @@ class _Pool:
     def _feed(self, child: Child) -> None:
         try:
             child.ask(self._greeting)
+            sizes: deque[int] = deque()  # of the jobs that it has not answered
             for size, job in chain(iter(self._jobs.get, None), [(0, pack((_FLUSH.kind, _FLUSH.arguments)))]):
-                finished = [
-                    Finished(name, [FileOutcome(*file) for file in files], *rest)
-                    for name, files, *rest in child.ask(job)
-                ]
-                self._results.put((size, finished))
+                child.send(job)
+                sizes.append(size)
+                # With its next job already in the pipe, a worker never waits for this thread.
+                while len(sizes) > (0 < size <= 2 * BATCH_WEIGHT and not self._jobs.empty()):
+                    self._take(child, sizes.popleft())
+            while sizes:
+                self._take(child, sizes.popleft())
         except Exception as error:
             self._results.put(error)
+
+    def _take(self, child: Child, size: int) -> None:
+        answer = child.receive()
+        self._results.put(
+            (size, [Finished(name, [FileOutcome(*file) for file in files], *rest) for name, files, *rest in answer])
+        )
