@@ -39,6 +39,7 @@ _ROW_COLUMNS = (
     schema.ROW_TYPE,
     schema.ROW_FORMAT,
     schema.ROW_MEMBER_SIZE,
+    schema.ROW_PREFIX,
     schema.ROW_TITLE_LENGTH,
 )
 _CHUNK_COLUMNS = (
@@ -73,11 +74,12 @@ class SegmentBuilder:
 
     def add(self, row: Row, piece: Piece) -> bool:
         """Add a piece as a row, or return False if the segment is full. An empty builder takes any piece."""
-        name, origin, part, line, continues, modified = row
+        name, origin, part, line, continues, modified, prefix = row
         text, given_title, headings, pages, _, _, member, fields, read_format, _ = piece
         is_file = origin == FILE
         path = f"{name}#{member}" if member else name
-        title, chunks = cut(piece, path if is_file else "", self._chunk_size)
+        own_path = path[prefix:] if is_file else ""
+        title, chunks = cut(piece, own_path, self._chunk_size)
         if len(chunks) > MAX_CHUNKS:
             chunks = chunks[:: len(chunks) // MAX_CHUNKS + 1]  # a row lies within one segment
         if self.row_count and self._is_full(len(chunks)):
@@ -85,7 +87,7 @@ class SegmentBuilder:
 
         first_chunk, title_length, date = self.chunk_count, 0, 0.0
         if not continues and (is_file or title or fields):
-            title_length = self._add_title(path if is_file else "", title)
+            title_length = self._add_title(own_path, title)
             date = self._add_fields(({"title": (title,)} if title else {}) | dict(fields or {}))
         self._add_chunks(text, chunks)
         self._texts.write(text)
@@ -94,13 +96,14 @@ class SegmentBuilder:
         role = kind = read_as = 0
         if is_file:
             self._has_absolute_names |= os.path.isabs(name)
-            role, kind = ROLES.index(role_of(path, text)), self._types.setdefault(type_of(path), len(self._types))
+            role = ROLES.index(role_of(own_path, text))
+            kind = self._types.setdefault(type_of(own_path), len(self._types))
         if read_format:
             read_as = self._types.setdefault(read_format, len(self._types))
         key, origin_number = document_key(name, is_file), self._origins.setdefault(origin, len(self._origins))
         member_size = len(encode_name(member)) + 1 if member else 0
         self._rows += [key, first_chunk, origin_number, part, line, continues]
-        self._rows += [modified, date, role, kind, read_as, member_size, title_length]
+        self._rows += [modified, date, role, kind, read_as, member_size, prefix, title_length]
         self._ids.append((path + "\n").encode("utf-8", "surrogatepass"))
         stored = (given_title if continues else title, headings, pages, fields)
         self._stored.append(

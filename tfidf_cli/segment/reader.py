@@ -15,7 +15,14 @@ from tfidf_cli.segment.postings import FieldReader
 from tfidf_cli.segment.schema import FILE, MAX_CHUNKS, Column, Row, Strings, decode_name
 from tfidf_cli.segment.strings import StringsReader
 
-_ROW_COLUMNS = (schema.ROW_ORIGIN, schema.ROW_PART, schema.ROW_LINE, schema.ROW_CONTINUES, schema.ROW_MODIFIED)
+_ROW_COLUMNS = (
+    schema.ROW_ORIGIN,
+    schema.ROW_PART,
+    schema.ROW_LINE,
+    schema.ROW_CONTINUES,
+    schema.ROW_MODIFIED,
+    schema.ROW_PREFIX,
+)
 
 
 class SegmentReader:

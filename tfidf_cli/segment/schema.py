@@ -26,6 +26,7 @@ class Row(NamedTuple):
     line: int = 0  # of a record in its file
     continues: int = 0  # how many earlier pieces its document has
     modified: float = 0.0  # its file's modification time in seconds, or 0
+    prefix: int = 0  # the characters that open its name and only say where its source lies; ranking ignores them
 
 
 class Column:
@@ -59,6 +60,7 @@ ROW_ROLE = Column("row.role", "B", "rows")  # among ROLES
 ROW_TYPE = Column("row.type", "B", "rows")  # its language, among the segment's `types`
 ROW_FORMAT = Column("row.format", "B", "rows")  # what it was read as, likewise
 ROW_MEMBER_SIZE = Column("row.member_size", "I", "rows")  # the bytes of `#member` at the end of its id
+ROW_PREFIX = Column("row.prefix", "I", "rows")
 ROW_TITLE_LENGTH = Column("row.title_length", "I", "rows")  # the terms of its path and title
 ROW_ID = Strings("row.id", "rows")  # its name, any `#member`, and a line feed
 ROW_STORED = Strings("row.stored", "rows", 1 << 13)  # the rest of its piece: title, headings, pages and fields

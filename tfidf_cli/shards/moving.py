@@ -38,7 +38,7 @@ def take_share(change: Transaction, donors: list[Generation]) -> None:
 
 
 def _jobs(home: Home, donors: list[Generation]) -> Iterator[Job]:
-    selections, size = [], 0
+    selections, size, sources = [], 0, [source.name for source in donors[0].manifest.sources]
     for donor in donors:
         for segment, entry in zip(donor.segments, donor.manifest.segments, strict=True):
             deleted = set(entry.deleted_rows())
@@ -46,10 +46,10 @@ def _jobs(home: Home, donors: list[Generation]) -> Iterator[Job]:
             selections.append((segment.file.path, rows, list(entry.touched_rows().items())))
             size += segment.text_size(rows)
             if size > _JOB_BYTES:
-                yield Job("rewrite", (selections,), size, size)
+                yield Job("rewrite", (selections, sources), size, size)
                 selections, size = [], 0
     if selections:
-        yield Job("rewrite", (selections,), size, size)
+        yield Job("rewrite", (selections, sources), size, size)
 
 
 def _catalog(home: Home, source: Source, parts: list[SourceCatalog]) -> SourceCatalog:

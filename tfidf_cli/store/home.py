@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -95,6 +96,14 @@ def relative_path(path: str, start: str = ".") -> str:
 def name_within(source: str, path: str) -> str:
     """The name of a file, given its source's name and its path in that source."""
     return path if source == "." else f"{source.rstrip('/')}/{path}" if path else source
+
+
+def prefix_length(name: str, sources: Iterable[str]) -> int:
+    """How much of an absolute name leads to the innermost source that holds it. A file keeps its last step."""
+    if not os.path.isabs(name):
+        return 0
+    folders = [source.rstrip("/") + "/" for source in sources]
+    return min(max((len(each) for each in folders if f"{name}/".startswith(each)), default=0), name.rfind("/") + 1)
 
 
 def find_index(start: PathLike = ".") -> str | None:

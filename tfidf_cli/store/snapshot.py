@@ -215,8 +215,10 @@ class Snapshot:
     def label(self, row: int) -> bytes:
         """The path and title whose words a document's first row has in the field `title`."""
         leaf, local = self.locate_row(row)
-        path = leaf.segment.strings(schema.ROW_ID)[local] if leaf.segment.is_file(local) else b""
-        return path + leaf.segment.stored(local).title.encode("utf-8", "replace")
+        segment = leaf.segment
+        path = schema.decode_name(segment.strings(schema.ROW_ID)[local]) if segment.is_file(local) else ""
+        own_path = path[segment.column(schema.ROW_PREFIX)[local] :]
+        return (own_path + segment.stored(local).title).encode("utf-8", "replace")
 
     def fields(self) -> list[str]:
         """The names of the fields that live documents have."""

@@ -7,7 +7,7 @@ from functools import cache
 from tfidf_cli.document import Piece
 from tfidf_cli.segment.schema import document_key
 from tfidf_cli.store.catalog import UNSEEN, SourceCatalog
-from tfidf_cli.store.home import Home, name_within
+from tfidf_cli.store.home import Home, name_within, prefix_length
 from tfidf_cli.store.manifest import Source
 from tfidf_cli.sync.fingerprints import settled_signature, stat_of
 from tfidf_cli.sync.jobs import BATCH_WEIGHT, FileOutcome, FileTask, Job
@@ -62,8 +62,9 @@ class DocumentFiles:
         for number, file in enumerate(self.files):
             _, digest, known_size = (UNSEEN,) * 3 if self._recognize else file.known
             tail, ocr = file.catalog.tails.get(file.within), self._uses_ocr(file)
+            prefix = prefix_length(file.name, [file.source.name])
             task = FileTask(
-                number, file.name, file.modified, file.size, digest, known_size, tail, ocr, file.source.hidden
+                number, file.name, file.modified, file.size, digest, known_size, tail, ocr, file.source.hidden, prefix
             )
             if file.size > shared_from:
                 largest = task
@@ -94,9 +95,9 @@ class DocumentFiles:
             batch.append((part, continues, piece))
             weight += len(piece.text) + _FILE_WEIGHT
             if weight >= BATCH_WEIGHT // 2:
-                yield Job("pieces", (task.name, task.modified, batch), min(weight, unreported), weight)
+                yield Job("pieces", (task.name, task.modified, task.prefix, batch), min(weight, unreported), weight)
                 batch, weight, unreported = [], 0, max(unreported - weight, 0)
-        yield Job("pieces", (task.name, task.modified, batch), unreported, weight)
+        yield Job("pieces", (task.name, task.modified, task.prefix, batch), unreported, weight)
         self.shared.append(reading.outcome)
 
     def take(self, outcomes: Iterable[FileOutcome]) -> None:

@@ -14,7 +14,7 @@ from tfidf_cli.sources.cleaning import clean_utf8
 from tfidf_cli.store.catalog import UNSEEN
 from tfidf_cli.store.directory import Directory, new_name
 from tfidf_cli.store.generation import open_segment
-from tfidf_cli.store.home import Home
+from tfidf_cli.store.home import Home, prefix_length
 from tfidf_cli.store.manifest import Settings
 from tfidf_cli.sync.fingerprints import stat_of
 from tfidf_cli.sync.jobs import MAX_WHOLE_BYTES, FileOutcome, FileTask, Finished
@@ -48,7 +48,7 @@ class Indexer:
         for task in map(FileTask._make, tasks):
             reading = FileReading(self._home.path_of(task.name), task, is_chunked=self._chunk_size is not None)
             for count, (part, continues, piece) in enumerate(reading):
-                row = Row(task.name, FILE, part, 0, continues, task.modified)
+                row = Row(task.name, FILE, part, 0, continues, task.modified, task.prefix)
                 if not self._builder.add(row, piece):
                     if count:  # so that a build that is resumed from here knows of the rows so far
                         self._files.append(FileOutcome(task.number, UNSEEN, 0, part - count, finished=False))
@@ -57,10 +57,10 @@ class Indexer:
             if task.ocr and time.monotonic() - self._flushed_at > _OCR_SAVED_EVERY:
                 self.flush()
 
-    def pieces(self, name: str, modified: float, pieces: Iterable[Sequence[Any]]) -> None:
+    def pieces(self, name: str, modified: float, prefix: int, pieces: Iterable[Sequence[Any]]) -> None:
         for part, continues, (text, title, headings, *rest) in pieces:
             piece = Piece(text, title, tuple(map(Heading._make, headings)), *rest)
-            self._add(Row(name, FILE, part, 0, continues, modified), piece)
+            self._add(Row(name, FILE, part, 0, continues, modified, prefix), piece)
 
     def record_lines(self, origin: str, modified: float, first_line: int, block: bytes) -> None:
         from tfidf_cli.sources.records import parse_block
@@ -81,12 +81,14 @@ class Indexer:
         new = tuple.__new__  # which takes half the time of calling the class
         for number, (name, title, text, fields) in enumerate(records, first_number):
             piece = new(Piece, (clean_utf8(text), title, (), (), 1, 0, "", fields, "", ""))
-            self._add(new(Row, (name, LIBRARY, 0, number, 0, 0.0)), piece)
+            self._add(new(Row, (name, LIBRARY, 0, number, 0, 0.0, 0)), piece)
 
-    def rewrite(self, selections: Iterable[tuple[str, Sequence[int], Sequence[tuple[int, float]]]]) -> None:
+    def rewrite(
+        self, selections: Iterable[tuple[str, Sequence[int], Sequence[tuple[int, float]]]], sources: Sequence[str]
+    ) -> None:
         """Index these rows of these segments again, from their stored text and with any new times, by themselves.
 
-        A segment of another index is given by its path.
+        A segment of another index is given by its path. The names of the sources are needed only for format 1.
         """
         path = ""
         try:
@@ -94,9 +96,10 @@ class Indexer:
                 folder, name = os.path.split(path := os.path.join(self._directory.path, given))
                 segment, times = self.opened.get(name) or open_segment(Directory(folder), name), dict(touched)
                 for number, (row, piece) in zip(rows, segment.pieces(rows), strict=True):
-                    if segment.file.version == 1 and row.origin != LIBRARY:  # it kept no times
+                    if segment.file.version == 1 and row.origin != LIBRARY:  # it kept no times or prefixes
                         stat = stat_of(self._home.path_of(row.name if row.origin == FILE else row.origin))
                         times[number] = stat.st_mtime if stat else 0.0
+                        row = row._replace(prefix=prefix_length(row.name, sources) if row.origin == FILE else 0)
                     self._add(row._replace(modified=times[number]) if number in times else row, piece)
             self.flush()
         except UNFORESEEN as error:

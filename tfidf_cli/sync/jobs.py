@@ -26,6 +26,7 @@ class FileTask(NamedTuple):
     tail: Tail | None
     ocr: bool
     hidden: bool
+    prefix: int  # as in `Row`
 
 
 class FileOutcome(NamedTuple):

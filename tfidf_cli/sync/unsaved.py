@@ -60,8 +60,9 @@ def migrated_in_memory(home: Home, generation: Generation) -> list[Leaf]:
         home, generation.manifest.settings, lambda name, parts: built.append(SegmentReader(name, b"".join(parts), name))
     )
     indexer.opened = {segment.name: segment for segment in generation.segments}  # a writer may have deleted them
-    indexer.rewrite(
+    selections = (
         (entry.name, sorted(set(range(segment.row_count)) - set(entry.deleted_rows())), [*entry.touched_rows().items()])
         for segment, entry in zip(generation.segments, generation.manifest.segments, strict=True)
     )
+    indexer.rewrite(selections, [source.name for source in generation.manifest.sources])
     return [Leaf(segment, (), home, generation.directory) for segment in built]

@@ -46,11 +46,11 @@ class IndexWriter(PendingCommit):
 
     def rewrite(self, groups: list[list[str]]) -> None:
         """Replace each group of segments by its live rows, analyzed again."""
-        jobs = []
+        jobs, sources = [], [source.name for source in self.manifest.sources]
         for group in groups:
             size = sum(self._size(name).live_bytes for name in group)
             selections = [(name, self.live_rows(name), list(self.touched[name].items())) for name in group]
-            jobs += [Job("rewrite", (selections,), size, size)] * any(rows for _, rows, _ in selections)
+            jobs += [Job("rewrite", (selections, sources), size, size)] * any(rows for _, rows, _ in selections)
         for _ in self.build(jobs, sum(job.size for job in jobs)) if jobs else ():
             pass
         for group in groups:
