@@ -182,3 +182,14 @@ def test_every_lists_the_lines_of_ripgrep(project, tfidf, word):
     project.index({"a.py": CODE + text, "sub/b.txt": text}, chunk=20)
     theirs = subprocess.run(["rg", "-iwFn", word], capture_output=True, text=True, stdin=subprocess.DEVNULL).stdout
     assert sorted(tfidf("search", "--every", word).out.splitlines()) == sorted(theirs.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [("from~muller", "ab"), ("from~MÜLLER", "ab"), ("from~lodz", "c"), ("from=müller", "a"), ("to~zoë", "c")],
+)
+def test_contains_is_blind_to_accents_and_equality_is_not(project, condition, expected):
+    fields = {"a": "from: Müller", "b": "from: Muller", "c": "from: Łódź office\nto: Zoe"}
+    project.index({f"{name}.md": f"---\n{line}\n---\nHello.\n" for name, line in fields.items()})
+    hits = project.json("search", "hello", "--where", condition)["hits"]
+    assert "".join(sorted(hit["id"][0] for hit in hits)) == expected

@@ -21,6 +21,11 @@ def file_name(text: str) -> bytes:
     return "/".join(steps[-2:]).encode("utf-8", "replace")
 
 
+def is_path(name: bytes) -> bool:
+    """Whether a `file_name` has a suffix or a folder, and so means the file itself rather than something in it."""
+    return b"." in name or b"/" in name
+
+
 def file_names(path: str) -> set[bytes]:
     """What a file answers to: its name, its stem, and either after its folder's name."""
     folder, _, name = file_name(path).rpartition(b"/")

@@ -8,7 +8,7 @@ from math import fsum, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfidf_cli.analysis.analyzer import Analyzer
-from tfidf_cli.analysis.names import defined_name, file_name
+from tfidf_cli.analysis.names import defined_name, file_name, is_path
 from tfidf_cli.analysis.tokenizer import key_of
 from tfidf_cli.query.query import Query, QueryTerm
 from tfidf_cli.scoring import blend, bm25
@@ -151,7 +151,8 @@ class _BlendWeight(Weight):
                 defined = clause("defines", key_of(defined_name(name)), DEFINES, _PRESENT)
                 summands.append(_Summand(place, "defines", defined, model.defines, share))
         if len(query.text) < 1000 and NAME in ranker.fields:
-            named = clause("name", key_of(file_name(query.text.strip())), NAME, _PRESENT, by_document)
+            file = file_name(query.text.strip())  # it is posted on the first chunk, which alone a path should lift
+            named = clause("name", key_of(file), NAME, _PRESENT, Clause if is_path(file) else by_document)
             summands += [_Summand(place, "name", named, model.name) for place in range(len(self.terms))]
         return summands
 

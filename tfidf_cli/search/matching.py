@@ -7,9 +7,11 @@ text can settle is left open, and confirmed for the few documents that are asked
 import os
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from tfidf_cli.analysis.analyzer import Analyzer
+from tfidf_cli.analysis.characters import fold
 from tfidf_cli.buffers import Floats, Ints, zeros
 from tfidf_cli.errors import InputError, damaged
 from tfidf_cli.query.query import Phrase, Prefix
@@ -175,6 +177,11 @@ def _mark(snapshot: Snapshot, node: Value | Range | Within | Glob | Type, leaf: 
         if isinstance(node, Range):
             numbers = segment.column(schema.VALUE_NUMBER)[start:stop]
             masks.mark_numbers(texts, offsets, rows, numbers, node.low, node.high, node.of_dates, mask)
+        elif node.contains and not (texts.isascii() and node.text.isascii()):
+            wanted, first = fold(node.text), offsets[0]
+            contains = cache(lambda value: wanted in fold(value.decode(errors="replace")))
+            for row, (low, high) in zip(rows, pairwise(offsets), strict=True):
+                mask[row] |= contains(texts[low - first : high - first])
         else:
             masks.mark_values(texts, offsets, rows, folded(node.text), node.contains, mask)
 

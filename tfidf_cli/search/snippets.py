@@ -3,10 +3,13 @@
 from array import array
 from typing import TYPE_CHECKING, Any
 
+from tfidf_cli.analysis.names import file_name, is_path
 from tfidf_cli.analysis.scopes import definition_line
+from tfidf_cli.analysis.tokenizer import key_of
 from tfidf_cli.scoring.bm25 import idf
 from tfidf_cli.search import intent
 from tfidf_cli.search.wording import MAX_ATOMS, densest
+from tfidf_cli.segment.schema import NAME
 
 if TYPE_CHECKING:
     from tfidf_cli.search.search import Search
@@ -36,18 +39,22 @@ class Snippets:
         # The words of a name are no sentence, but a longer query may well be one.
         is_sentence = len(search.query.text.split()) > 2 or not self._definition
         self._least_links = max(min(len(search.wording.forms), MAX_ATOMS) // 2, 2) if is_sentence else MAX_ATOMS
+        file = file_name(search.query.text.strip()) if search.ranker.searches_names else b""
+        self._named = search.snapshot.postings(key_of(file), NAME) if is_path(file) else None
 
     def anchor(self, chunk: int) -> int:
         """The byte of a chunk's text at which its snippet opens.
 
-        That is a phrase of the query, else the definition of a name that its words spell, else its words in their
-        order, else the definition that it asks for, else where they are densest.
+        That is a phrase of the query, else the top of a file that it names, else the definition of a name that its
+        words spell, else its words in their order, else the definition that it asks for, else where they are densest.
         """
         search = self._search
         reading = search.reading(chunk)
         text = reading.text
         if search.query.phrases and (start := search.narrowing.phrase_start(chunk)) >= 0:
             return start
+        if self._named is not None and self._named.tf_at(chunk):
+            return len(text) - len(text.lstrip() or text)
         has_run = len(search.wording.forms) > self._least_links <= (found := search.alignment(chunk)).link_count
         for name in self._spelt + [self._definition] * bool(self._definition and not has_run):
             if (line := definition_line(search.snapshot.outline(chunk)[1], name, text)) is not None:
