@@ -193,3 +193,10 @@ def test_contains_is_blind_to_accents_and_equality_is_not(project, condition, ex
     project.index({f"{name}.md": f"---\n{line}\n---\nHello.\n" for name, line in fields.items()})
     hits = project.json("search", "hello", "--where", condition)["hits"]
     assert "".join(sorted(hit["id"][0] for hit in hits)) == expected
+
+
+def test_long_runs_of_spaces_in_a_condition_do_not_hang(office):
+    gap = " " * 30_000
+    assert "is not a condition" in office.run("search", "invoice", "--where", gap, status=2).stderr
+    hits = office.json("search", "invoice", "--where", f"{gap}weight{gap}={gap}7{gap}")["hits"]
+    assert [hit["id"] for hit in hits] == [FEES]

@@ -17,7 +17,7 @@ from tfidf_cli.segment import schema
 from tfidf_cli.segment.values import as_number
 from tfidf_cli.store.snapshot import Snapshot
 
-_WHERE = r"(?s)\s*([^!<>=~]*?)\s*(!=|<=|>=|=|~|<|>)\s*(.*?)\s*"
+_WHERE = r"(?s)([^!<>=~]*+)(!=|<=|>=|=|~|<|>)(.*)"
 _WHOLE = r"-?\d+(?:\.0)?"
 
 
@@ -98,9 +98,9 @@ class FilterParser:
 
     def _where(self, text: str) -> Node:
         match = re.fullmatch(_WHERE, text)
-        if not match or not match[1]:
+        if not match or not match[1].strip():
             raise InputError(f"{text!r} is not a condition.", "Write KEY=VALUE, or use !=, ~, <, <=, > or >=.")
-        field, operator, value = match[1].lower(), match[2], match[3]
+        field, operator, value = match[1].strip().lower(), match[2], match[3].strip()
         if field != "date" and not any(field in segment.fields for segment in self._snapshot.segments):
             raise InputError(
                 f"No document has a field {field!r}.", f"The fields are: {', '.join(self._snapshot.fields())}."
