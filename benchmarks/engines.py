@@ -10,11 +10,9 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 class Engine:
     most_queries = None  # of each kind, for an engine that is too slow to run them all
 
-    def __init__(self, folder):
-        self.folder = folder
-
-    def search_many(self, queries):
-        return [self.search(query) for query in queries]
+    def __init__(self, folder, **settings):
+        self.folder = str(folder)
+        vars(self).update(settings)
 
 
 class Tfidf(Engine):
@@ -35,7 +33,15 @@ class Tfidf(Engine):
         return [hit.id for hit in self.index.search(query, scheme=self.scheme, limit=10)]
 
     def search_many(self, queries):
-        return self.index.search_many(queries, scheme=self.scheme, limit=10, jobs=1)
+        found = self.index.search_many(queries, scheme=self.scheme, limit=10, jobs=1)
+        return [[hit.id for hit in hits] for hits in found]
+
+
+class TfidfWithSnippets(Tfidf):
+    """Under the default scheme."""
+
+    def search(self, query):
+        return [hit.snippet for hit in self.index.search(query, limit=10)]
 
 
 class Tantivy(Engine):
@@ -72,7 +78,19 @@ class TantivyWithIds(Tantivy):
         return [self.searcher.doc(address)["id"][0] for _, address in super().search(query)]
 
 
+class TantivyWithSnippets(Tantivy):
+    def search(self, query):
+        import tantivy
+
+        parsed = self.index.parse_query(query, ["text"])
+        hits = self.searcher.search(parsed, 10, count=False).hits
+        snippets = tantivy.SnippetGenerator.create(self.searcher, parsed, self.index.schema, "text")
+        return [snippets.snippet_from_doc(self.searcher.doc(address)).fragment() for _, address in hits]
+
+
 class Bm25s(Engine):
+    """Only in batch, where it is at its best."""
+
     def build(self, chunks):
         import bm25s
 
@@ -84,9 +102,6 @@ class Bm25s(Engine):
         import bm25s
 
         self.model = bm25s.BM25.load(self.folder, override_params={"backend": "numba"})
-
-    def search(self, query):
-        return self.search_many([query])
 
     def search_many(self, queries):
         return self.model.retrieve(self._tokens(queries, ids=False), k=10, show_progress=False, n_threads=1)
@@ -122,7 +137,6 @@ class Pisa(Engine):
     """Only in batch, where it is at its best."""
 
     algorithm = "block_max_maxscore"
-    search = None
 
     def build(self, chunks):
         self._index().index({"docno": str(number), "text": text} for number, text in enumerate(chunks))

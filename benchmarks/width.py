@@ -19,7 +19,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from measuring import print_table, seconds
+from measuring import print_table, random_chunks, seconds
 
 from tfidf_cli import Index, TfidfError
 
@@ -31,9 +31,8 @@ QUERIES, FEW = 200, 20
 
 def sample_queries(index, web_queries):
     """By kind. All but the web queries are made of words from random chunks."""
-    chance, snapshot = random.Random(0), index.searcher.snapshot
-    chunks = chance.choices(snapshot.live.nonzero()[0].tolist(), k=5 * QUERIES)
-    texts = [re.findall(r"\w+", snapshot.text(chunk).decode()) for chunk in chunks]
+    chance = random.Random(0)
+    texts = [re.findall(r"\w+", text) for _, text in random_chunks(index, 5 * QUERIES)]
     texts = [words for words in texts if len(words) >= 14]
 
     def runs(fewest, most, count):
@@ -48,6 +47,7 @@ def sample_queries(index, web_queries):
         "long": list(runs(8, 14, QUERIES)),
         "phrase": [f'"{run}"' for run in runs(2, 4, QUERIES // 2)],
         "reversed phrase": [f'"{" ".join(run.split()[::-1])}"' for run in runs(3, 5, QUERIES // 2)],
+        "word": chance.sample(long_words, FEW),
         "prefix": [f"{word[:4]}*" for word in chance.sample(long_words, FEW)],
         "misspelt": [word[:2] + word[3] + word[2] + word[4:] for word in chance.sample(long_words, FEW)],
         "pasted": [" ".join(word for words in chance.choices(texts, k=40) for word in words) for _ in range(3)],
@@ -64,26 +64,28 @@ def reading_calls(index, queries):
         return [(hit.path, hit.line, hit.heading, hit.snippet, hit.terms) for hit in index.search(query)]
 
     short, pasted = queries["short"], queries["pasted"]
-    hits = [hit for query in short[:FEW] for hit in index.search(query)[-1:]]
-    paths = [hit.path for hit in hits]
+    found = [(hit, query) for query in short[:FEW] for hit in index.search(query)[-1:]]
+    paths = [hit.id for hit, _ in found]
     for scheme in ("blend", "bm25", "lnc.ltc"):
         for kind in ("web", "short", "long"):
             yield f"search, {scheme}, {kind}", IN_A_LOOP, searching(scheme), queries[kind]
     for kind in ("phrase", "reversed phrase", "prefix", "misspelt"):
         yield f"search, {kind}", INSTANT, searching(), queries[kind]
-    for name, value in {"globs": "*.*l", "since": "50y", "exclude": "the", "require_all": True, "limit": 1000}.items():
+    filters = {"globs": "*.*l", "types": "docs", "where": "date>2000", "since": "50y", "match": "the OR and"}
+    for name, value in (filters | {"exclude": "the", "require_all": True, "sort": "date", "limit": 1000}).items():
         yield f"search, {name}", INSTANT, searching(**{name: value}), short[:FEW]
+    yield "every", INSTANT, lambda index, query: [hit.line for hit in index.every(query)], queries["word"]
     yield "search and read the hits", INSTANT, shown, short[: QUERIES // 2]
     yield "the same, prefix", INSTANT, shown, queries["prefix"]
     yield "the same, 40 chunks pasted", 10 * INSTANT, shown, pasted
     yield "search_many, 200 web", A_WAIT, lambda index, many: index.search_many(many, jobs=1), [queries["web"]]
-    explained = [(hit.path, hit.context.plan.text) for hit in hits]
+    explained = [(hit.id, query) for hit, query in found]
     yield "explain, query", INSTANT, lambda index, pair: index.explain(*pair), explained
     yield "explain, 40 chunks pasted", 10 * INSTANT, lambda index, text: index.explain(paths[0], text), pasted
     yield "explain, no query", INSTANT, Index.explain, paths
     yield "show", INSTANT, lambda index, path: list(index.show(path)), paths
     yield "similar", INSTANT, Index.similar, paths
-    yield "similar, one chunk", INSTANT, Index.similar, [f"{hit.path}:{hit.start_line}" for hit in hits]
+    yield "similar, one chunk", INSTANT, Index.similar, [f"{hit.id}:{hit.start_line}" for hit, _ in found]
     yield "compare", INSTANT, Index.compare, short[:FEW]
     yield "terms, text", INSTANT, Index.terms, short[:FEW]
     yield "terms, corpus", A_WAIT, Index.terms, [None]
@@ -118,13 +120,13 @@ async def time_tools(path, queries, times):
             result = await agent.call_tool(tool, arguments)
             times[f"MCP {tool}", INSTANT].append((time.perf_counter() - started, str([*arguments.values()])))
             assert not result.is_error, result
-            return result.structured_content
+            return result.content[0].text
 
         for query in queries["web"][:FEW] + queries["short"][:FEW]:
-            for hit in (await call("search", query=query))["hits"][:1]:
-                await call("show", doc=hit["path"], start_line=hit["start_line"], end_line=hit["end_line"])
-                await call("explain", doc=hit["path"], query=query)
-                await call("similar", doc=hit["path"])
+            for place in re.findall(r"(?m)^\S.*?:\d+", await call("search", query=query))[:1]:
+                await call("show", doc=place)
+                await call("explain", doc=place, query=query)
+                await call("similar", doc=place)
                 await call("status")
 
 
