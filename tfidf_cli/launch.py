@@ -16,10 +16,12 @@ from glob import glob
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfidf_cli.errors import InputError, UnreadableError
+from tfidf_cli.segment.schema import ROW_KEY
 from tfidf_cli.sources.formats import format_name, looked_into, readers, unreadable
 from tfidf_cli.sources.read import member_bytes
 from tfidf_cli.sources.sniff import suffix_of, true_suffix
 from tfidf_cli.sources.streams import Options, Source, file_source
+from tfidf_cli.store.directory import OPENED
 
 if TYPE_CHECKING:
     from tfidf_cli.search.hits import Hit
@@ -70,11 +72,12 @@ def launch_for(hit: "Hit") -> Launch:
         kind, name = _format(suffix), os.path.basename(name)
         is_named_so = _format(name.rpartition(".")[2].lower()) == kind and suffix_of(name) not in ("", "mbox")
         if kind in _EDITED:
-            path = _private_copy(name, content) if content is not None else path
+            path = _private_copy(hit, name, content) if content is not None else path
             return Launch(path, bool(member), editor_command(path, hit.line if kind in ("", "html") else None))
         if is_named_so and not (member or source.packed or (os.name == "posix" and os.stat(path).st_mode & 0o111)):
             return Launch(source.path, False, None)
-        return Launch(_private_copy(name if is_named_so else f"{name[-50:]}.{suffix}", source.whole()), True, None)
+        name = name if is_named_so else f"{name[-50:]}.{suffix}"
+        return Launch(_private_copy(hit, name, source.whole()), True, None)
     except (InputError, OSError):
         raise
     except Exception as error:
@@ -105,18 +108,28 @@ def _format(suffix: str) -> str:
     return format_name(suffix) if suffix in readers() else ""
 
 
-def _private_copy(name: str, content: bytes) -> str:
-    """The copy is read-only, since changes to it would be lost. Old copies are deleted."""
-    for old in glob(_COPY_PREFIX + "*", root_dir=tempfile.gettempdir()):
-        with suppress(OSError):
-            folder = os.path.join(tempfile.gettempdir(), old)
-            if time.time() - os.lstat(folder).st_mtime > _COPY_SECONDS:
-                shutil.rmtree(folder)
-    path = os.path.join(tempfile.mkdtemp(prefix=_COPY_PREFIX), name)
+def _private_copy(hit: "Hit", name: str, content: bytes) -> str:
+    """The copy lies in the index, which deletes it with the file's text. It is read-only, as changes would be lost."""
+    snapshot = hit.search.snapshot
+    leaf, row = snapshot.locate_row(snapshot.numbering.document_of(hit.chunk))
+    try:
+        folder = _new_folder(leaf.directory.path, OPENED, f"{leaf.segment.column(ROW_KEY)[row]}-")
+    except OSError:  # the index is read-only
+        folder = _new_folder(tempfile.gettempdir(), _COPY_PREFIX)
+    path = os.path.join(folder, name)
     mode = 0o400 if os.name == "posix" else 0o600  # Windows can't delete a read-only file
     with open(path, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as copy:
         copy.write(content)
     return path
+
+
+def _new_folder(parent: str, prefix: str, label: str = "") -> str:
+    """Make a private folder, and delete the old ones with this prefix."""
+    for old in glob(prefix + "*", root_dir=parent):
+        with suppress(OSError):
+            if time.time() - os.lstat(folder := os.path.join(parent, old)).st_mtime > _COPY_SECONDS:
+                shutil.rmtree(folder)
+    return tempfile.mkdtemp(prefix=prefix + label, dir=parent)
 
 
 def _detached(command: list[str]) -> int:

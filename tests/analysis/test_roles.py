@@ -61,3 +61,7 @@ def test_every_alias_names_a_type():
 )
 def test_a_query_can_ask_for_a_role(query, roles):
     assert roles_asked_for(query) == roles
+
+
+def test_the_end_of_a_version_is_no_suffix():
+    assert [is_code(name) for name in ("Apache-2.0", "notes-1.12", "app.log.10", "Makefile.0")] == [0, 0, 1, 1]

@@ -104,3 +104,20 @@ def test_a_pdf_has_its_page_in_its_link_and_in_show(project, tfidf, opened, shar
     assert f"{(project.path / 'a b.pdf').as_uri()}#page={page}\x1b" in tfidf("search", "text", terminal=True).out
     assert "page 3" in tfidf("open", f"a b.pdf:{lines[0]['line']}").err
     assert opened() == ["viewer", str(project.path / "a b.pdf")]
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+@pytest.mark.parametrize("then", [["status"], ["index", "--rebuild"], ["index", "--shards", "3"]])
+def test_a_copy_goes_with_its_original(project, tfidf, opened, shards, then):
+    box = "".join(f"From a Mon Jan  1 00:00:00 2024\n{MAIL}{n}\n\n" for n in ("one", "two"))
+    project.index({"a.mbox": box, "b.mbox": box}, shards=shards)
+    copies = []
+    for name in ("a.mbox#2", "b.mbox#2"):
+        tfidf("open", name)
+        copies.append(Path(opened()[1]))
+    project.write({"a.mbox": box[: len(box) // 2]})
+    tfidf("status")
+    assert [copy.exists() for copy in copies] == [False, True]
+    os.remove("b.mbox")
+    tfidf(*then)
+    assert not copies[1].parent.exists()

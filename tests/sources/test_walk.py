@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tfidf_cli.errors import InputError
-from tfidf_cli.sources.globs import glob_filter
+from tfidf_cli.sources.globs import Globs
 from tfidf_cli.sources.walk import Walker, WalkOptions
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs symlinks and FIFOs")
@@ -228,14 +228,13 @@ def test_names_need_not_be_utf8(root):
         (["!*.md", "b.*"], "docs/b.md"),
     ],
 )
-def test_a_glob_filter_agrees_with_the_walk(root, patterns, passing):
+def test_globs_narrow_the_walk(root, patterns, passing):
     paths = "a.md a.c docs/b.md docs/old/c.h src/docs/d.md"
     make(root, paths)
-    assert list(filter(glob_filter(patterns), paths.split())) == passing.split()
     assert files(root, globs=tuple(patterns)) == sorted(passing.split())
 
 
 @pytest.mark.parametrize("pattern", ["[a", "[z-a]", "*.{c,h", "a\\", "{a,b}" * 20])
 def test_a_bad_glob_is_an_input_error(pattern):
     with pytest.raises(InputError, match="not a valid glob"):
-        glob_filter([pattern])
+        Globs([pattern])

@@ -148,6 +148,9 @@ def test_fields_last_as_long_as_their_record(project):
 def test_a_file_whose_every_record_is_refused_is_an_error(project):
     project.write({"a.jsonl": json.dumps({"id": "a", "body": "kiwi"})})
     assert 'no "text"' in project.run("index", "a.jsonl", "--records", status=2).stderr
+    assert os.listdir() == ["a.jsonl"]
+    Index.create()
+    project.run("index", "a.jsonl", "--records", status=2)
     assert Index.open().status().sources == []
 
 
@@ -169,4 +172,67 @@ def test_workers_share_one_large_file(project):
     project.write({"a.log": text})
     index = Index.create()
     assert index.add_paths(".", jobs=2).added == 1
-    assert (index.status().segments, index.status().documents, contents(index) == {"a.log": text}) == (2, 1, True)
+    assert (index.status().segments, index.status().documents, contents(index) == {"a.log": text}) == (3, 1, True)
+
+
+def test_the_dotted_folders_of_a_maildir_are_not_hidden(project):
+    names = ["Mail/cur/1", "Mail/.Sent/cur/2", "Mail/.Sent/cur/.3", "Mail/.notmuch/4", "Mail/.5", ".other/cur/6"]
+    project.write(dict.fromkeys(names, "kiwi"))
+    os.mkdir("Mail/.New")
+    project.run("index", ".")
+    project.run("index")
+    project.write({"Mail/.New/cur/7": "kiwi"})
+    found = project.run("search", "kiwi", "-l").stdout.split()
+    assert sorted(found) == ["Mail/.New/cur/7", "Mail/.Sent/cur/2", "Mail/cur/1"]
+
+
+def test_a_message_that_leaves_its_mailbox_is_erased_at_once(project):
+    others = {f"{number}.txt": " ".join(map(str, range(20_000))) for number in range(9)}
+    project.index(others | {"box.mbox": message("kiwi") + message("walrus") + message("plum")})
+    assert b"walrus" in everything_in(".tfidf")
+    project.write({"box.mbox": message("kiwi") + message("plum")})
+    project.run("search", "kiwi")
+    assert b"walrus" not in everything_in(".tfidf")
+
+
+def test_check_erases_overdue_text(project):
+    index = project.index({f"{number}.txt": "kiwi pear" for number in range(20)} | {"a.txt": "walrus"})
+    os.remove("a.txt")
+    index.refresh(erase=False)
+    assert b"walrus" in everything_in(".tfidf")
+    project.run("check")
+    assert b"walrus" not in everything_in(".tfidf")
+
+
+@pytest.mark.parametrize(("name", "client"), [("a.pst", b"SM"), ("a.ost", b"SO")])
+def test_an_outlook_data_file_is_named_with_the_cause(project, name, client):
+    project.index({name: b"!BDN\1\2\n\4" + client + bytes(600)})
+    listed = project.run("status", "--skipped").stdout
+    assert name in listed and "an Outlook data file" in listed
+
+
+def test_alt_text_is_found_and_does_not_part_a_phrase(project):
+    page = """<p>Press <IMG title="no alt=fig" data-alt=pear ALT = 'red &amp;\nround' src=a.png> to stop.
+    <p><img alt=walrus><img alt=""><img src="plum.png" title="no alt=fig">"""
+    page += "<img" + ' a="b"' * 5000 + ">"
+    index = project.index({"a.html": page})
+    assert contents(index)["a.html"].split() == ["Press", "⟨red", "&⟩", "to", "stop.", "⟨round⟩", "⟨walrus⟩"]
+    assert ids(index, '"press to stop"') == ["a.html"]
+
+
+def test_a_migration_counts_only_new_files_as_added(project):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1", project.path, dirs_exist_ok=True)
+    project.write({"docs/brand-new.txt": "kiwi"})
+    report = project.json("index", "--index", "index")
+    assert (report["added"], report["changed"], report["reanalyzed"]) == (1, 0, True)
+
+
+def test_a_line_that_is_added_to_a_large_log_leaves_its_large_segment_alone(project):
+    project.write({"a.log": f"kiwi{' ' * 200}plum\n" * 90_000})
+    project.run("index", ".", "--jobs", "1")
+    largest = max(Path(".tfidf").glob("*.segment"), key=lambda path: path.stat().st_size)
+    with open("a.log", "a") as log:
+        log.write("walrus\n")
+    project.run("index")
+    assert largest.exists()
+    assert project.json("search", "walrus")["hits"][0]["line"] == 90_001

@@ -125,7 +125,8 @@ def classify(name: str) -> tuple[str, str, str]:
         inner = _BY_ENDING.get(stem.rpartition(".")[2])
         if inner and (inner[2] or inner[1] != "docs"):  # x.pdf.txt is no PDF
             row = inner
-    return row or (_PLAIN if stem == "readme" else _BY_ENDING.get("/" + stem, ("", "", "")))
+    is_plain = stem == "readme" or extension.isdigit()  # the end of a version, as in Apache-2.0, is no suffix
+    return row or _BY_ENDING.get("/" + stem, _PLAIN if is_plain else ("", "", ""))
 
 
 def syntax_of(name: str) -> str:

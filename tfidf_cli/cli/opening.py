@@ -75,11 +75,11 @@ class Opener(NamedTuple):
             index = Index.open(self.paths, **how) if self.paths else Index.find(**how)
             if self.refresh:
                 note_refresh(index.refresh(erase=False))
-            click.get_current_context().call_on_close(partial(_erase_after_output, index))
+            click.get_current_context().call_on_close(partial(erase_after_output, index))
         return index
 
 
-def _erase_after_output(index: "Index") -> None:
+def erase_after_output(index: "Index") -> None:
     if not isinstance(sys.exception(), KeyboardInterrupt):
         try:
             sys.stdout.flush()

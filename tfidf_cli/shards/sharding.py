@@ -167,6 +167,7 @@ class FolderWriter:
             else:
                 report = combined([change.report(), self._run(shards, change.manifest, rebuild)])
         with self._head() as change:  # which sweeps the old shards away
+            change.writer.directory.delete_copies()
             for name in filter(holds_vectors, change.writer.directory.names() if shards else ()):
                 change.writer.directory.delete(name)
         folder.follow_head()
@@ -258,6 +259,7 @@ def _delete_shard(path: str) -> None:
         for name in filter(is_ours, directory.names()):
             directory.delete(name)
         with suppress(OSError):
+            directory.delete_copies()
             os.rmdir(path)
 
 

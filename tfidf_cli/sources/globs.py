@@ -84,17 +84,6 @@ class Globs(Rules):
         return bool(rule and rule.negated) or bool(folder and self._excludes_folder(folder))
 
 
-def glob_filter(patterns: Sequence[str]) -> Callable[[str], bool]:
-    """A test of whether a relative, "/"-separated file path passes the globs. Raises InputError for a bad glob."""
-    globs = Globs(patterns)
-
-    def passes(path: str) -> bool:
-        folder, slash, name = path.rpartition("/")
-        return bool(not globs.selects or globs.match(folder + slash, name, False)) and not globs.excludes(path)
-
-    return passes
-
-
 def path_matches(pattern: str, path: str, ignore_case: bool = False) -> bool:
     """Whether the whole path matches the pattern. Nothing matches a bad one."""
     try:

@@ -5,16 +5,18 @@ import re
 from tfidf_cli.sources.markup.rewriting import INLINE_ELEMENTS
 
 # What a tag does to the text. Kinds 1 to 6 are the levels of headings.
-TITLE, BLOCK, INLINE, UNSEEN, LITERAL, RUBY_TEXT, RUBY_BASE = range(7, 14)
+TITLE, BLOCK, INLINE, UNSEEN, LITERAL, RUBY_TEXT, RUBY_BASE, IMAGE = range(7, 15)
 KINDS = {
     **dict.fromkeys(INLINE_ELEMENTS, INLINE),
     **dict.fromkeys([b"script", b"style", b"template", b"noscript", b"iframe", b"noembed", b"noframes"], UNSEEN),
     **{b"h%d" % level: level for level in range(1, 7)},
-    **{b"title": TITLE, b"textarea": LITERAL, b"xmp": LITERAL},
+    **{b"title": TITLE, b"textarea": LITERAL, b"xmp": LITERAL, b"img": IMAGE},
     **{b"rt": RUBY_TEXT, b"rp": RUBY_TEXT, b"rb": RUBY_BASE, b"ruby": RUBY_BASE},
 }
 LESS, GREATER, SLASH, EQUALS, BANG, QUESTION, QUOTE, APOSTROPHE, SPACE, NEWLINE, OPEN, CLOSE = b"<>/=!?\"' \n\xfe\xff"
 ROOT = 1
+_VALUE = rb"""\s*+(?>"([^"]*+)"|'([^']*+)'|([^\s>]*+))"""
+_ALT = rb"(?i)(?:[^=]*+=%b)*?[^=]*?(?<![\w:-])alt\s*=%b" % (_VALUE, _VALUE)
 
 
 def _trie() -> bytes:
@@ -35,7 +37,8 @@ TRIE = _trie()
 def strip_tags(markup: bytes, is_last: bool) -> tuple[bytes, int]:
     """Return the text, and how much of the markup it covers: a tag or comment that has not ended waits for more.
 
-    A title or heading opens with a NUL and its kind, and closes with a NUL and BLOCK. Ruby text is marked as an aside.
+    A title or heading opens with a NUL and its kind, and closes with a NUL and BLOCK. Ruby text and the alt text
+    of a picture are marked as asides.
     """
     buffer = bytearray(len(markup) + 1)
     text, source, size, trie = buffer, markup, len(markup), TRIE
@@ -61,6 +64,8 @@ def strip_tags(markup: bytes, is_last: bool) -> tuple[bytes, int]:
                 found = re.compile(rb"(?i)</%b[\s/>]" % markup[start:name_end]).search(markup, end)
                 shown_from, end = end, found.start() if found else size if is_last else -1
                 shown_to = shown_from if kind == UNSEEN else end
+            elif end > 0 and kind == IMAGE and (found := re.compile(_ALT).match(markup, name_end, end)):
+                shown_from, shown_to = found.span(found.lastindex or 0)
         elif markup.startswith(b"<!--", at):
             found = re.compile(rb"--!?>").search(markup, at + 2)
             end = found.end() if found else -1
@@ -87,11 +92,17 @@ def strip_tags(markup: bytes, is_last: bool) -> tuple[bytes, int]:
         if kind <= TITLE:
             text[length], text[length + 1] = 0, BLOCK if closes or (not shown_to and source[end - 2] == SLASH) else kind
             length += 2
+        if kind == IMAGE and shown_to:
+            text[length] = OPEN
+            length += 1
         while at < end:
             if source[at] == NEWLINE or shown_from <= at < shown_to:
                 text[length] = source[at]
                 length += 1
             at += 1
+        if kind == IMAGE and shown_to:
+            text[length] = CLOSE
+            length += 1
     return bytes(memoryview(buffer)[:length]), at
 
 

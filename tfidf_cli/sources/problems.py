@@ -1,6 +1,6 @@
 """Order the reasons for which text is missing by how much they matter to a person."""
 
-_LISTED = ("no text layer", "partly read", "encrypted", "damaged", "parser", "too large")
+_LISTED = ("no text layer", "partly read", "encrypted", "damaged", "parser", "too large", "unsupported")
 _COUNTED = ("picture", "binary", "empty")
 
 

@@ -25,6 +25,7 @@ _SIGNATURES = {
     "rtf": rb"\{\\rtf1",
     "png": PICTURE_MAGIC,
     "msf": rb"// <!-- <mdb:mork:",
+    "pst": rb"!BDN(?s:....)S[MO]",
     "mbox": MBOX_SEPARATOR,
     "emlx": rb"\d{1,10} *\r?\n(?=[\w-]+:)",
     "eml": rb"(?=[A-Za-z][\w-]{0,70}:)",
@@ -97,6 +98,8 @@ def _confirmed(match: re.Match[bytes], name: str, suffix: str, head: bytes) -> s
     kind = match.lastgroup
     if kind == "msf" or (kind == "zip" and suffix in _PROGRAMS):
         raise UnreadableError("binary")  # Thunderbird's .msf files are only an index of the mailbox beside them
+    if kind == "pst":
+        raise UnreadableError("unsupported: an Outlook data file; export its mail as mbox or .msg")
     if kind not in ("mbox", "emlx", "eml", "html"):
         return kind
     if suffix in ("mbox", "patch", "diff"):  # people read a patch by its line numbers

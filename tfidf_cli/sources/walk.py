@@ -137,6 +137,8 @@ class Walker:
                     continue
                 is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
                 if self._rule_against(place, name, is_folder, is_hidden):
+                    if is_folder and "cur" in entries and name[0] == "." and name not in NEVER_ENTERED:
+                        rule_files.append(f"{place.real}{name}/cur")  # it may be about to become a mail folder
                     continue
                 if (is_link or name in self._excluded_names) and self._is_excluded(place, name, is_link):
                     continue
@@ -163,7 +165,11 @@ class Walker:
                 return "matched by no glob"
         if place.ignores.layers and (rule := place.ignores.match(self._real_root + place.prefix, name, is_folder)):
             return None if rule.negated else f"ignored by the rule {rule.pattern} at {rule.origin}"
-        return "hidden (see --hidden)" if (is_hidden or name[0] == ".") and not self._options.hidden else None
+        if self._options.hidden or not (is_hidden or name[0] == "."):
+            return None
+        # Maildir++ names its subfolders with a dot, as in .Sent.
+        is_mail = is_folder and os.path.isdir(f"{place.real}cur") and os.path.isdir(f"{place.real}{name}/cur")
+        return None if is_mail else "hidden (see --hidden)"
 
     def _is_excluded(self, place: _Place, name: str, is_link: bool) -> bool:
         paths = (f"{self._root}{place.prefix}{name}/", _real_path(place, name, is_link))

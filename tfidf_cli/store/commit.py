@@ -106,12 +106,18 @@ class PendingCommit:
                 if row not in deleted and parts[row] >= first_parts[keys[row]]:
                     deleted.add(row)
                     found.add(keys[row])
+                    # A container that is read again whole may have lost a member, which is a deleted document.
+                    if self.erase_at and not first_parts[keys[row]] and segment.name_and_member(row)[1]:
+                        self.erase_at = 0
+        if found:
+            self.directory.delete_copies(found)
         return len(found)
 
     def delete_files(self, names: list[str], erase: bool = True) -> None:
         """Delete the documents and records of these files. With `erase`, their text is due to be erased at once."""
         if names:
             self.erase_at *= not erase
+            self.directory.delete_copies({document_key(name, True) for name in names})
             for name, rows in zip(self.segments, rows_of_files(self.segments.values(), names), strict=True):
                 self.deleted[name].update(rows)
 

@@ -1,4 +1,4 @@
-"""All file I/O of an index. It touches only plain files, with names of our own making, directly inside the folder."""
+"""All file I/O of an index. It touches only what has a name of our own making, directly inside the folder."""
 
 import atexit
 import errno
@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from stat import S_ISREG
 from typing import TypeVar
@@ -19,6 +19,7 @@ MANIFEST = "manifest"
 MANIFEST_COPY = "manifest.copy"  # read only by a repair
 LOCK = "lock"
 GITIGNORE = ".gitignore"
+OPENED = "opened-"  # and a document's key: a folder with the copy that `open` gave to a viewer
 
 _DISPOSABLE = r"[0-9a-f]{16}\.(?:segment|catalog|cache|tmp)|resume"
 _VECTORS = r"[0-9a-f]{16}(?:(?:-[0-9a-f]{16}){2}\.vectors|\.embedded)"
@@ -128,6 +129,15 @@ class Directory:
                 if not _undeleted:
                     atexit.register(_delete_once_unmapped)
                 _undeleted.add(path)
+
+    def delete_copies(self, keys: Container[int] | None = None) -> None:
+        """Delete the copies that `open` made of the files with these keys, or of all files. No link is followed."""
+        for name in self.names():
+            match = name.startswith(OPENED) and re.match(OPENED + "([0-9]+)-", name)
+            if match and (keys is None or int(match[1]) in keys):
+                from shutil import rmtree
+
+                rmtree(os.path.join(self.path, name), ignore_errors=True)
 
     @contextmanager
     def lock_file(self) -> Iterator[Callable[[], bool]]:

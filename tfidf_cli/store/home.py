@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tfidf_cli.errors import DamagedIndexError, InputError, NoIndexError, WriteError
-from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, MANIFEST_COPY, Directory, is_ours
+from tfidf_cli.store.directory import GITIGNORE, LOCK, MANIFEST, MANIFEST_COPY, OPENED, Directory, is_ours
 from tfidf_cli.store.manifest import RESUME
 
 PathLike = str | os.PathLike[str]
@@ -149,7 +149,7 @@ def prepare_folder(directory: Directory) -> None:
 def _is_index_file(directory: Directory, name: str) -> bool:
     """Fixed names such as `manifest` could be the user's own files, so those are judged by their content."""
     if name not in (MANIFEST, RESUME, LOCK, GITIGNORE):
-        return is_ours(name) or name.startswith(_SYSTEM_LITTER)
+        return is_ours(name) or name.startswith((OPENED, *_SYSTEM_LITTER))
     try:
         start = directory.map(name)[:32]
     except DamagedIndexError:

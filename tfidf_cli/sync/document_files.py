@@ -92,12 +92,14 @@ class DocumentFiles:
         for count, (part, continues, piece) in enumerate(reading):
             if not count:  # so that a build that is resumed from here knows of the rows so far
                 self.take([FileOutcome(task.number, UNSEEN, 0, part, finished=False)])
-            batch.append((part, continues, piece))
-            weight += len(piece.text) + _FILE_WEIGHT
             if weight >= BATCH_WEIGHT // 2:
                 yield Job("pieces", (task.name, task.modified, task.prefix, batch), min(weight, unreported), weight)
                 batch, weight, unreported = [], 0, max(unreported - weight, 0)
-        yield Job("pieces", (task.name, task.modified, task.prefix, batch), unreported, weight)
+            batch.append((part, continues, piece))
+            weight += len(piece.text) + _FILE_WEIGHT
+        # An append replaces a text's last piece, and erasing that from a large segment would build it all again.
+        ends_apart = bool(batch and batch[-1][2].resume_at and not batch[-1][2].member)
+        yield Job("pieces", (task.name, task.modified, task.prefix, batch, ends_apart), unreported, weight)
         self.shared.append(reading.outcome)
 
     def take(self, outcomes: Iterable[FileOutcome]) -> None:

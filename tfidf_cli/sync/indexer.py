@@ -57,7 +57,11 @@ class Indexer:
             if task.ocr and time.monotonic() - self._flushed_at > _OCR_SAVED_EVERY:
                 self.flush()
 
-    def pieces(self, name: str, modified: float, prefix: int, pieces: Iterable[Sequence[Any]]) -> None:
+    def pieces(
+        self, name: str, modified: float, prefix: int, pieces: Iterable[Sequence[Any]], apart: bool = False
+    ) -> None:
+        if apart:
+            self.flush()
         for part, continues, (text, title, headings, *rest) in pieces:
             piece = Piece(text, title, tuple(map(Heading._make, headings)), *rest)
             self._add(Row(name, FILE, part, 0, continues, modified, prefix), piece)

@@ -46,11 +46,13 @@ class Tally:
         self.removed = self.bytes_read = 0
         self.reanalyzed = False
         self.language: str | None = None
+        self.migrated: set[str] = set()  # files that are read again only because the readers are new
         self._is_new: dict[str, bool] = {}  # by file, since one that needs OCR is read twice
         self._skipped: dict[str, list[str]] = {}
 
     def count(self, name: str, is_new: bool, size: int) -> None:
-        self._is_new.setdefault(name, is_new)
+        if name not in self.migrated:
+            self._is_new.setdefault(name, is_new)
         self.bytes_read += size
 
     def skip(self, path: str, problems: Iterable[str], earlier: Iterable[str] = ()) -> None:

@@ -9,6 +9,7 @@ from tfidf_cli.errors import InputError, UnreadableError
 from tfidf_cli.store.home import Home, relative_path
 from tfidf_cli.store.manifest import Manifest, Source
 from tfidf_cli.sync.scan import is_readable, walker_for
+from tfidf_cli.sync.source_options import SourceRequest
 
 SAMPLED_TEXTS = 100
 _SAMPLE_SIZE = 1500  # of each text
@@ -58,6 +59,16 @@ def require_records(home: Home, manifest: Manifest, source: Source) -> None:
             continue
     if refusal:
         raise refusal
+
+
+def require_first_records(home: Home, requests: list[SourceRequest]) -> None:
+    """Do as `require_records` for the sources of an index that has yet to be made."""
+    sources = tuple(
+        Source(each.name, True, each.globs, bool(each.hidden), bool(each.no_ignore), bool(each.follow))
+        for each in requests
+    )
+    for source in sources:
+        require_records(home._replace(found=False), Manifest("", sources=sources), source)
 
 
 def _record_texts(path: str) -> Iterator[str]:

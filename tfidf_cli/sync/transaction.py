@@ -192,6 +192,8 @@ class Transaction:
         of_records = {source.name for source in self.manifest.sources if source.records and keep_records}
         for name, known in writer.catalog.items():
             paths = [path for path in known.files if not (keep_recognized and known.scans.get(path))]
+            if is_old:
+                self._tally.migrated.update(name_within(name, path) for path in paths if not known.is_skipped(path))
             if name in of_records:
                 writer.catalog[name] = known.outdated() if is_old else known
             elif name in missing:

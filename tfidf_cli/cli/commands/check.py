@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tfidf_cli.cli.main import DONE, ERROR
-from tfidf_cli.cli.opening import index_option, named_indexes
+from tfidf_cli.cli.opening import erase_after_output, index_option, named_indexes
 from tfidf_cli.cli.options import json_option
 from tfidf_cli.cli.progress import Reporter
 from tfidf_cli.errors import DamagedIndexError, NoIndexError
@@ -47,6 +47,10 @@ def command(repair: bool, index_paths: tuple[str, ...], as_json: bool) -> int:
             note("The rest can be searched. Add again what was lost.")
         if is_damaged or checked.lost:
             status = ERROR
+        if not is_damaged:
+            from tfidf_cli.index import Index
+
+            erase_after_output(Index.open(path))
     return status
 
 

@@ -1,5 +1,6 @@
 """`tfidf index`."""
 
+import os
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +63,7 @@ def command(
     indexes it again. --records, --glob, --hidden, --no-ignore, --follow and --ocr belong to the paths named with them,
     and to any folder inside those that is named later. --jobs, --rebuild and --scheduler count only this once.
     """
+    from tfidf_cli.store.directory import MANIFEST
     from tfidf_cli.store.home import FOLDER, Home, find_index
     from tfidf_cli.sync.settings import make_settings, require_shard_count
     from tfidf_cli.sync.source_options import source_requests
@@ -75,7 +77,11 @@ def command(
     place = named[0] if named else find_index() or FOLDER
     # Whatever can be refused is refused before an index is made.
     require_shard_count(shards)
-    source_requests(Home.at(place), paths, **source_options)
+    requests = source_requests(home := Home.at(place), paths, **source_options)
+    if source_options["records"] and not os.path.exists(os.path.join(home.path, MANIFEST)):
+        from tfidf_cli.sync.sampling import require_first_records
+
+        require_first_records(home, requests)
     if semantic:
         from tfidf_cli.semantic.locating import obtain
 
