@@ -2,7 +2,7 @@
 
 from tfidf_cli.analysis.tokenizer import key_between
 from tfidf_cli.buffers import Ints
-from tfidf_cli.segment.postings import FieldReader
+from tfidf_cli.segment.postings import FieldReader, bloom_bits
 
 _LATIN = [letter.encode() for letter in "abcdefghijklmnopqrstuvwxyz"]
 
@@ -10,7 +10,7 @@ _LATIN = [letter.encode() for letter in "abcdefghijklmnopqrstuvwxyz"]
 def one_edit_away(word: str, readers: list[FieldReader], bloom: Ints) -> set[str]:
     """The terms that lack, add, change or swap one character. Digits are left alone.
 
-    A string is looked up only if its key's bit in `bloom` is set.
+    A string is looked up only if its key's bits in `bloom` are set.
     """
     letters, chars = _LATIN + [b"_"] * ("_" in word), [char.encode() for char in word]
     if not word.isascii():  # the letters of a script lie within one block of 128
@@ -55,8 +55,7 @@ class _Edits:
             edited[size] = word[i]
             size += 1
         key = key_between(edited, 0, size)  # type: ignore[arg-type]
-        bit = key & (8 * len(self._bloom) - 1)
-        if not self._bloom[bit >> 3] & 1 << (bit & 7):
+        if bloom_bits(key) & ~self._bloom[key & (len(self._bloom) - 1)]:
             return
         for reader in self._readers:
             if reader.find(key):

@@ -50,11 +50,11 @@ def reopened(pin: bytes) -> Searcher:
 
 
 def rankings(searcher: Searcher, texts: Sequence[QueryText], scheme: str | None, options: Options) -> list[Ranked]:
-    return [[(hit.score, hit.chunk) for hit in searcher.search(text, scheme, options)] for text in texts]
+    return [searcher.bind(text, scheme, options).listing(options.limit) for text in texts]
 
 
 def results_of(searcher: Searcher, text: QueryText, scheme: str | None, options: Options, ranked: Ranked) -> Results:
-    """Make hits here of what was ranked elsewhere."""
+    """Make hits of a ranking, without the search that gave it."""
     return Results.of(cast(Search, _Deferred(searcher, text, scheme, options)), ranked)
 
 
@@ -100,11 +100,11 @@ def search_many(
             with suppress(ValueError):
                 unclaimed.remove(start)
             # A slice that a child has claimed but not answered is done here too, so a child's failure costs nothing.
-            if start in answers:
-                ranked = zip(texts[start : start + size], answers.pop(start), strict=True)
-                found += [results_of(searcher, text, scheme, options, each) for text, each in ranked]
-            else:
-                found += [searcher.search(text, scheme, options) for text in texts[start : start + size]]
+            some = texts[start : start + size]
+            ranked = answers.pop(start, None) or rankings(searcher, some, scheme, options)
+            found += [
+                results_of(searcher, text, scheme, options, each) for text, each in zip(some, ranked, strict=True)
+            ]
     finally:
         for child, thread in children:
             child.kill()

@@ -113,6 +113,9 @@ class _BlendWeight(Weight):
     def own_weights(self) -> list[float]:
         return [self._typed(term) * self._piece(term) * term.boost for term in self.terms]
 
+    def content_terms(self, search: "Search") -> list[QueryTerm]:
+        return self.terms
+
     def _typed(self, term: QueryTerm) -> float:
         return sqrt(term.query_tf) if term.query_tf or term.feedback else _ACCENTLESS
 

@@ -14,26 +14,35 @@ from tfidf_cli.segment.schema import CHUNK_SKETCH
 if TYPE_CHECKING:
     from tfidf_cli.search.search import Search
 
-_BY_WORDS, _BY_SKETCH, _SETTLED = range(3)
+_SKETCH, _TEXT, _SETTLED = range(3)  # what is to be read next
 _SLACK = 1 - 1e-9
 
 
 def reranked(search: "Search", pool: dict[int, float], limit: int, per_document: int) -> Ranked:
     """The whole score of each chunk of the pool that could be among the first `limit` results."""
     snapshot, wording, bonus = search.snapshot, search.wording, search.weight.bonus
+    numbering, chunks = snapshot.numbering, list(pool)
     atoms = [token[0] for token in search.query.tokens if token[1] == "atom"][:MAX_ATOMS]
-    postings = [snapshot.postings(word.plain_key) if word.term else None for word in atoms]
-    held = dict(zip(pool, held_atoms(list(pool), postings), strict=True))
-    cases = {bits: wording.best_case(bits) for bits in set(held.values())}
-    waiting = [(-score - bonus(cases[held[chunk]], chunk), chunk, _BY_WORDS) for chunk, score in pool.items()]
+    held = held_atoms(chunks, [snapshot.postings(word.plain_key) if word.term else None for word in atoms])
+    cases: dict[tuple[int, int], tuple[float, int]] = {}  # by atoms and role: the most to gain, and the next step
+    waiting = []
+    for i in range(len(chunks)):
+        chunk = chunks[i]
+        key = (held[i], numbering.roles[numbering.document_of(chunk)])
+        case = cases.get(key)
+        if case is None:
+            found = wording.best_case(held[i])
+            case = cases[key] = (bonus(found, chunk), _SKETCH if found.near or found.link_count > 1 else _TEXT)
+        score, gain = pool[chunk], case[0]
+        waiting.append((-score - gain, chunk, case[1], held[i]))
     heapify(waiting)
 
     scored: Ranked = []
     best: dict[int, float] = {}  # by document
     threshold = 0.0
     while waiting and -waiting[0][0] >= threshold:
-        negated, chunk, step = heappop(waiting)
-        document, score = snapshot.numbering.document_of(chunk), pool[chunk]
+        negated, chunk, step, bits = heappop(waiting)
+        document, score = numbering.document_of(chunk), pool[chunk]
         if per_document == 1 and -negated < best.get(document, 0.0) * _SLACK:
             continue
         if step == _SETTLED or -negated == score:
@@ -41,9 +50,9 @@ def reranked(search: "Search", pool: dict[int, float], limit: int, per_document:
             best.setdefault(document, -negated)
             if len(best) == limit and not threshold:
                 threshold = -negated * _SLACK
-        elif step == _BY_WORDS and (cases[held[chunk]].near or cases[held[chunk]].link_count > 1):
-            found = wording.estimate(snapshot.string(CHUNK_SKETCH, chunk), held[chunk])
-            heappush(waiting, (-score - bonus(found, chunk), chunk, _BY_SKETCH))
+        elif step == _SKETCH and len(chunks) > limit:
+            found = wording.estimate(snapshot.string(CHUNK_SKETCH, chunk), bits)
+            heappush(waiting, (-score - bonus(found, chunk), chunk, _TEXT, bits))
         else:
-            heappush(waiting, (-score - bonus(search.alignment(chunk), chunk), chunk, _SETTLED))
+            heappush(waiting, (-score - bonus(search.alignment(chunk), chunk), chunk, _SETTLED, bits))
     return scored

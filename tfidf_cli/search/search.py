@@ -56,6 +56,12 @@ class Search:
                 clause.postings.mark_documents(mask)
         return mask
 
+    def listing(self, limit: int) -> Ranked:
+        """The first results, in the order that the options ask for."""
+        if self.options.sort in ("date", "path") or not self.query.text:
+            return self.in_sorted_order(limit, self.options.per_document)
+        return self.ranking(limit, self.options.per_document)
+
     def ranking(self, limit: int, per_document: int, among: bytes | None = None) -> Ranked:
         """The best chunks by their whole scores. `among` has a byte for each document that may be listed."""
         ranked = self._by_words(limit, per_document, among)

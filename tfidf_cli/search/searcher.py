@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 QueryText = str | Mapping[str, float] | None  # text, weighted words, or nothing beside a filter
 
 _REMEMBERED_RANKERS = 16
-_LONG_BATCH = 100  # queries, which may be worth sharing among processes
+_LONG_BATCH = 100  # queries, which may be worth sharing among processes, and whose state is not worth keeping
 
 
 class Searcher:
@@ -52,7 +52,7 @@ class Searcher:
     def search_many(
         self, texts: list[QueryText], scheme: str | None, options: Options, jobs: int | None
     ) -> list[Results]:
-        if jobs == 1 or len(texts) < _LONG_BATCH or options.semantic or set(map(type, texts)) != {str}:
+        if len(texts) < _LONG_BATCH or options.semantic or set(map(type, texts)) != {str}:
             return [self.search(text, scheme, options) for text in texts]
         from tfidf_cli.search.batch import search_many
 
@@ -78,9 +78,7 @@ class Searcher:
             from tfidf_cli.search.meaning import Candidates
 
             return Candidates(search).results(options.limit)
-        if options.sort in ("date", "path") or not search.query.text:
-            return Results.of(search, search.in_sorted_order(options.limit, options.per_document))
-        return Results.of(search, search.ranking(options.limit, options.per_document))
+        return Results.of(search, search.listing(options.limit))
 
     def unranked_hit(self, search: Search, chunk: int) -> Hit:
         """Any chunk with its whole score."""

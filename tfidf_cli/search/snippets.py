@@ -27,7 +27,7 @@ class Snippets:
     def __init__(self, search: "Search") -> None:
         self._search = search
         chunk_count = search.searcher.whole.numbering.chunk_count
-        content = {term.key for term in intent.content_terms(search.query, search.searcher.analyzer.language)}
+        content = {term.key for term in search.weight.content_terms(search)}
         weights = [
             idf(chunk_count, term.doc_freq) * (1 if term.key in content else 0.01) for term in search.weight.terms
         ]

@@ -29,6 +29,12 @@ class Weight:
         """The weight of each term before feedback."""
         raise NotImplementedError
 
+    def content_terms(self, search: "Search") -> list[QueryTerm]:
+        """The terms that are no stop words."""
+        from tfidf_cli.search.intent import content_terms
+
+        return content_terms(search.query, search.searcher.analyzer.language)
+
     def bonus(self, found: "Alignment", chunk: int) -> float:
         """What a chunk's wording adds to its score. It never falls as the alignment gains atoms or links."""
         return 0.0

@@ -5,6 +5,8 @@ ctypedef unsigned long long u64
 cdef int BLOCK_BITS
 cdef u64 _KEY_BITS, _ENTRY_BITS
 
+cpdef unsigned char bloom_bits(u64 key) noexcept
+
 @cython.final
 cdef class FieldReader:
     cdef object _file, _field, _large_tfs
@@ -23,7 +25,7 @@ cdef class FieldReader:
     cpdef Py_ssize_t tf(self, Py_ssize_t place) except -1
     @cython.locals(keys=u64[::1], starts=cython.uint[::1], bucket=u64, i=Py_ssize_t, stop=Py_ssize_t)
     cpdef tuple dictionary(self)
-    @cython.locals(i=Py_ssize_t, bit=u64)
+    @cython.locals(i=Py_ssize_t, key=u64)
     cpdef void mark_keys(self, unsigned char[::1] bits)
 
     @cython.locals(

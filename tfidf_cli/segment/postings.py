@@ -17,6 +17,11 @@ _KEY_BITS = (1 << 56) - 1
 _ENTRY_BITS = (1 << 48) - 1
 
 
+def bloom_bits(key: int) -> int:
+    """Up to three bits of a byte, picked by a part of the key that is too high to pick the byte."""
+    return 1 << (key >> 32 & 7) | 1 << (key >> 35 & 7) | 1 << (key >> 38 & 7)
+
+
 class FieldReader:
     """Whatever a method reads from the file has passed its checksum, and is checked before it is used as an index."""
 
@@ -96,11 +101,11 @@ class FieldReader:
         return memoryview(keys), memoryview(starts)
 
     def mark_keys(self, bits: Ints) -> None:
-        """For each term, set the bit that its key's low bits pick. The number of bits is a power of 2."""
+        """For each term, set its `bloom_bits` in the byte that its key's low bits pick, of a power of 2."""
         self._verify(self._entries_at, 8 * self.term_count)
         for i in range(self.term_count if len(bits) else 0):
-            bit = (self._entries[i] >> 16) & (8 * len(bits) - 1)
-            bits[bit >> 3] |= 1 << (bit & 7)
+            key = self._entries[i] >> 16
+            bits[key & (len(bits) - 1)] |= bloom_bits(key)
 
     def _validate_all(self, starts: Ints) -> None:
         """`validate` for every term in one flat loop: the chunks may fail to ascend only where a term starts."""

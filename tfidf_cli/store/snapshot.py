@@ -93,9 +93,9 @@ class Snapshot:
 
     @cached_property
     def spelling_filter(self) -> Ints:
-        """A Bloom filter with one hash, of the keys in the field `spelling`."""
+        """A Bloom filter of the keys in the field `spelling`."""
         readers = self.readers(schema.SPELLING)
-        bits: Ints = zeros("B", 2 << sum(reader.term_count for reader in readers).bit_length())
+        bits: Ints = zeros("B", 1 << sum(reader.term_count for reader in readers).bit_length())
         for reader in readers:
             reader.mark_keys(bits)
         return bits
