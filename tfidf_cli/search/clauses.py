@@ -7,7 +7,7 @@ from tfidf_cli.segment.schema import WINDOW_BITS
 from tfidf_cli.store.postings import Postings
 
 _IN_WINDOW = (1 << WINDOW_BITS) - 1
-_SEEK_COST = 12  # in postings that could be scanned in the time of one bisection
+_SEEK_COST = 64  # in postings that could be scanned in the time of one bisection
 
 
 def _tf(reader: FieldReader, place: int) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 from tfidf_cli.analysis.tokenizer import Tokenizer
 from tfidf_cli.buffers import Ints, grown, zeros
 
-_BUCKET_TERMS = 8  # about a cache line of dictionary entries
+_BUCKET_TERMS = 16  # at most, on average: two cache lines of dictionary entries
 
 
 class Inverter:
@@ -85,6 +85,7 @@ class Inverter:
                 if posting & 255 == 255:
                     large.append(place << 32 | self._large_tfs[i])
             start = stop
+        self._postings = zeros("I", 0)  # the largest array of a build, which would otherwise add to its peak
         columns = {"terms": entries, "buckets": buckets, "chunks": chunks, "tfs": tfs}
         columns["large_tfs"] = array("Q", sorted(large))
         return {f"{field}.{name}": column for name, column in columns.items()}

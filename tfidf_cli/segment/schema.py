@@ -72,7 +72,7 @@ CHUNK_DISTINCT = Column("chunk.distinct", "I", "chunks")
 CHUNK_MAX_TF = Column("chunk.max_tf", "I", "chunks")
 CHUNK_HAS_ASIDE = Column("chunk.has_aside", "B", "chunks")  # which a phrase may pass over
 CHUNK_TEXT = Strings("chunk.text", "chunks", 1 << 15)
-CHUNK_SKETCH = Strings("chunk.sketch", "chunks", 1 << 12)  # a byte for each atom, in order
+CHUNK_SKETCH = Strings("chunk.sketch", "chunks", 1 << 13)  # a byte for each atom, in order
 CHUNK_OUTLINE = Strings("chunk.outline", "chunks", 1 << 13)  # its heading, a NUL, and its `Chunk.scopes`
 
 # The values of the documents' fields. The segment's `fields` says where each field's values start and stop.

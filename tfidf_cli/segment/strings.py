@@ -32,7 +32,7 @@ class StringsWriter:
     def __init__(self, kind: Strings) -> None:
         self.size = 0
         self._kind = kind
-        self._compress = zstandard.ZstdCompressor(level=1).compress
+        self._compress = zstandard.ZstdCompressor(level=2).compress
         self._blocks: list[bytes] = []
         self._pending: list[bytes | memoryview] = []
         self._packed = 0  # the bytes that are in whole blocks
