@@ -1,5 +1,6 @@
 """Narrowing a search from the command line, counting it, and listing every occurrence."""
 
+import json
 import shutil
 import subprocess
 
@@ -200,3 +201,16 @@ def test_long_runs_of_spaces_in_a_condition_do_not_hang(office):
     assert "is not a condition" in office.run("search", "invoice", "--where", gap, status=2).stderr
     hits = office.json("search", "invoice", "--where", f"{gap}weight{gap}={gap}7{gap}")["hits"]
     assert [hit["id"] for hit in hits] == [FEES]
+
+
+def test_a_phrase_in_very_many_documents_is_counted_whole_only_when_asked(tmp_path, monkeypatch, tfidf):
+    texts = ["cold water runs"] * 2100 + ["cold waters run"] * 50 + ["hot water runs"] * 2100
+    lines = [json.dumps({"id": number, "text": text}) for number, text in enumerate(texts)]
+    (tmp_path / "taps.jsonl").write_text("\n".join(lines))
+    monkeypatch.chdir(tmp_path)
+    tfidf("index", "taps.jsonl", "--records")
+    assert tfidf("search", '"cold water"').out.endswith("\n10 of over 1,000 matching documents; -n lists more.\n")
+    assert tfidf("search", '"cold waters"').out.endswith("\n10 of 50 matching documents; -n lists more.\n")
+    assert tfidf("search", "cold").out.endswith("\n10 of 2,150 matching documents; -n lists more.\n")
+    assert tfidf("search", '"cold water"', "-c").out == "2100\n"
+    assert tfidf("search", '"cold water"', "--json").json["total"] == 2100

@@ -31,6 +31,19 @@ def test_a_folder_ranks_the_same_wherever_it_lies(project, tmp_path):
     project.run("check", *index)
 
 
+def test_globs_are_written_from_the_current_folder_for_outside_files_too(project, tmp_path):
+    project.index(APP)
+    shutil.copytree(project.path, outside := project.path.parent / "other", ignore=shutil.ignore_patterns(".tfidf"))
+    project.run("index", outside)
+    expected = {
+        "*.md": ["../other/guides/billing.md", "guides/billing.md"],
+        "guides/*": ["guides/billing.md"],
+        "../other/*.py": ["../other/pay.py"],
+    }
+    for glob, found in expected.items():
+        assert sorted(hit["id"] for hit in project.json("search", "invoice", "-g", glob)["hits"]) == found
+
+
 def test_an_outside_file_keeps_only_its_name(project, tmp_path):
     (tmp_path / "vendor").mkdir()
     (file := tmp_path / "vendor/pay.py").write_text("invoice = 1\n")

@@ -47,7 +47,8 @@ def ranking(results: Results, notes: list[str], context: int | None, max_chars: 
     if not results:
         return fitted(notes, ["No document matches."], max_chars)
     listed = len({hit.id for hit in results})
-    notes = [f"{counted(results.total, 'document')} found" + f"; the first {listed}" * (listed < results.total), *notes]
+    total = results.counted("document").capitalize()
+    notes = [f"{total} found" + f"; the first {listed}" * (not total.startswith(f"{listed:,} ")), *notes]
     notes[0] += "."
     sizes = _SIZES if context is None else _SIZES[:1]
     for most, width in sizes:

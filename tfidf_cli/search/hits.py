@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tfidf_cli.search.search import Search
 
 _Value = TypeVar("_Value")
+_ENOUGH = 1000
 _PLACE = ("rank", "id", "path", "line", "start_line", "end_line", "page", "heading", "score", "snippet")
 
 
@@ -207,6 +208,13 @@ class Results(list[Hit]):
     def total(self) -> int:
         """The number of documents that match, however many were asked for."""
         return self.search.total
+
+    def counted(self, noun: str) -> str:
+        """The total in words. Like Lucene, it stops early where only the text of each document can settle a match."""
+        search, enough = self.search, max(len(self), _ENOUGH)
+        if "total" not in vars(self) and search.is_narrowed and search.narrowing.has_over(enough):
+            return f"over {enough:,} {noun}s"
+        return f"{self.total:,} {noun}{'s' * (self.total != 1)}"
 
     @lazy
     def unknown_terms(self) -> list[str]:

@@ -155,8 +155,10 @@ def _mark(snapshot: Snapshot, node: Value | Range | Within | Glob | Type, leaf: 
         from tfidf_cli.sources.glob_search import glob_mask
 
         ids, sizes = segment.strings(schema.ROW_ID), segment.column(schema.ROW_MEMBER_SIZE)
-        if snapshot.has_final_ids(leaf):
+        has_absolute_names = not snapshot.has_final_ids(leaf)
+        if not has_absolute_names or (leaf.home.root == snapshot.home.root and segment.origins == (schema.FILE,)):
             paths = masks.path_list(ids.data, ids.offsets, sizes).decode("utf-8", "surrogatepass")
+            paths = leaf.home.ids_of(paths) if has_absolute_names else paths
         else:
             documents = map(snapshot.document, range(base, base + len(mask)))
             paths = "".join(

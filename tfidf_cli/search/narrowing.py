@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from tfidf_cli.query.filters import FilterParser
@@ -41,6 +41,14 @@ class Narrowing:
 
     def total(self) -> int:
         return self.matcher.count(self._matching)
+
+    def has_over(self, count: int) -> bool:
+        """Whether more documents than this match, if that is much quicker to find out than their total."""
+        matching = self._matching
+        if (matching.possible ^ matching.certain).bit_count() <= 2 * count:
+            return False
+        matches = filter(matching.tester(self.matcher), self.matcher.documents_in(matching.possible))
+        return next(islice(matches, count, None), None) is not None
 
     def phrase_start(self, chunk: int) -> int:
         """Where a phrase of the query starts in a chunk's text, or -1."""

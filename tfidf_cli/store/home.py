@@ -48,6 +48,14 @@ class Home(NamedTuple):
         folder, slash, base = name.rpartition("/")
         return _id_prefix(folder + slash, self.root) + base
 
+    def ids_of(self, names: str) -> str:
+        """`id_of` for many names at once, each of which follows a NUL."""
+        folder, below, steps = self.root, "", ""
+        while folder != below:
+            names = names.replace("\0" + os.path.join(folder, "").replace(os.sep, "/"), "\0" + steps)
+            folder, below, steps = os.path.dirname(folder), folder, steps + "../"
+        return names
+
     def contains(self, path: str) -> bool:
         return _inside(os.path.realpath(path), os.path.realpath(self.root)) is not None
 

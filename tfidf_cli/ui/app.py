@@ -21,7 +21,7 @@ from tfidf_cli.render.hits import breakdown_lines, sender_lines
 from tfidf_cli.render.numbers import score_text
 from tfidf_cli.render.styled import BAD, FAINT, Line, Span, shortened, span
 from tfidf_cli.render.terminal import rich_text
-from tfidf_cli.render.text import counted, visible
+from tfidf_cli.render.text import visible
 from tfidf_cli.search.hits import Hit
 from tfidf_cli.ui import panes
 from tfidf_cli.ui.session import ROLES, Listing, Request, Session
@@ -29,7 +29,7 @@ from tfidf_cli.ui.session import ROLES, Listing, Request, Session
 _SCHEME = "bold magenta"
 _SLOW_SECONDS = 0.3
 _FOLLOW_SECONDS = 0.25
-_NOTHING = Listing([], [], None)
+_NOTHING = Listing([], [], "")
 
 
 class QueryBox(Input):
@@ -176,7 +176,7 @@ class SearchApp(App[None]):
         if_slow = self.set_timer(_SLOW_SECONDS, partial(self._say, [*_mode(request), Span("  searching…", FAINT)]))
         try:
             listing, rows, ids = await asyncio.wrap_future(self._searcher.submit(find))
-            count = "" if listing.total is None else f"  {counted(listing.total, 'document')}"
+            count = listing.total and f"  {listing.total}"
             self._say([*_mode(request), Span(count, FAINT), span("  " + " ".join(listing.notes), "yellow")])
         except TfidfError as error:
             listing, rows, ids = _NOTHING, [], []

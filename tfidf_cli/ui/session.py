@@ -30,7 +30,7 @@ class Request(NamedTuple):
 class Listing(NamedTuple):
     placed: list[Placed]
     notes: list[str]
-    total: int | None  # None if nothing was asked
+    total: str  # in words, or "" if nothing was asked
 
 
 class Session:
@@ -50,12 +50,12 @@ class Session:
         """With no query, a filter lists its documents by date."""
         filters = self._filters | self._only(request.role)
         if not (request.query.strip() or make_options(LIMIT, filters).narrows or filters.get("sort") in _ORDERS):
-            return Listing([], [], None)
+            return Listing([], [], "")
         results = self._as_typed(request.query, request.scheme, filters)
         placed = [Placed(hit, None) for hit in results]
         if request.moved_from:
             placed = self.index.compare(results.query, [request.moved_from, request.scheme], LIMIT, **filters)[1].placed
-        return Listing(placed, query_notes(results), results.total)
+        return Listing(placed, query_notes(results), results.counted("document"))
 
     def _only(self, role: str | None) -> "Filters":
         """Any one of several types will do, so beside the user's own types a role is chosen by excluding the rest."""
