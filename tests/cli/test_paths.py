@@ -1,5 +1,6 @@
 """What a file's path means for a search: its role, its title's words, and a query that names it."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -65,3 +66,11 @@ def test_a_query_that_names_a_file_opens_at_its_top(project, query, lines):
 def test_a_name_that_a_file_also_defines_opens_at_the_definition(project):
     project.index({"context.py": "x = 1\n" * 900 + "class Context:\n    pass\n"})
     assert project.json("search", "Context")["hits"][0]["line"] == 901
+
+
+def test_an_index_is_sound_to_a_process_with_other_hashes(project):
+    names = [f"notes/a{letter}x.b{letter}y.txt" for letter in "bcdefgh"]
+    project.write({name: " ".join(Path(name).name.rsplit(".", cuts)[0] for cuts in range(3)) for name in names})
+    project.run("index", ".", env=os.environ | {"PYTHONHASHSEED": "1"})
+    for seed in "23":
+        project.run("check", env=os.environ | {"PYTHONHASHSEED": seed})

@@ -50,5 +50,7 @@ cdef class Collector:
     @cython.locals(document=size)
     cdef void _keep(self, double score, size chunk)
 
-@cython.locals(numbering=Numbering, start=size, stop=size, at=size, document=size, count=size, ranked=list, counts=dict, chunks=list)
+@cython.locals(numbering=Numbering, start=size, stop=size, document=size, count=size, ranked=list, counts=dict, tied=list)
 cpdef list in_order(snapshot, list scored, size limit, size per_document)
+@cython.locals(numbering=Numbering, chunks=list, kept=list, row=size, count=size, chunk=size)
+cdef list _in_tie_order(snapshot, list tied, size per_document)

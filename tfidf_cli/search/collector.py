@@ -221,16 +221,27 @@ def in_order(snapshot: "Snapshot", scored: Ranked, limit: int, per_document: int
         stop, score = start + 1, scored[start][0]
         while stop < len(scored) and scored[stop][0] == score:
             stop += 1
-        if stop - start > 1:
-            chunks = [scored[at][1] for at in range(start, stop)]
-            chunks.sort(key=snapshot.tie_key(stop - start))
-            for at in range(start, stop):
-                scored[at] = (scored[at][0], chunks[at - start])
-        for at in range(start, stop):
-            document, count = numbering.document_of(scored[at][1]), 1
+        tied = [scored[start][1]] if stop - start == 1 else _in_tie_order(snapshot, scored[start:stop], per_document)
+        for chunk in tied:
+            document, count = numbering.document_of(chunk), 1
             if numbering.first_chunks[document + 1] - numbering.first_chunks[document] > 1 or numbering.split_documents:
                 count = counts[document] = counts.get(document, 0) + 1
-            if count <= per_document and len(ranked) < limit:
-                ranked.append(scored[at])
+            if count <= per_document:
+                ranked.append((score, chunk))
+                if len(ranked) == limit:
+                    break
         start = stop
     return ranked
+
+
+def _in_tie_order(snapshot: "Snapshot", tied: Ranked, per_document: int) -> list[int]:
+    """Only the first few chunks of a row can be listed. The rest, which in a log may be millions, are left out."""
+    numbering, chunks, kept = snapshot.numbering, [each[1] for each in tied], []
+    chunks.sort()
+    row = count = -1
+    for chunk in chunks:
+        row, count = numbering.rows[chunk], count + 1 if numbering.rows[chunk] == row else 1
+        if count <= per_document:
+            kept.append(chunk)
+    kept.sort(key=snapshot.tie_key(len(kept)))
+    return kept

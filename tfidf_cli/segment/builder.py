@@ -180,7 +180,8 @@ class SegmentBuilder:
     def _add_title(self, path: str, title: str) -> int:
         """Post the words of a document's path and title on its first chunk, and return their number."""
         if path:
-            self._add_names(schema.NAME, list(file_names(path.replace("#", "/"))))
+            # Sorted, since `check` builds the segment again in a process whose sets have another order.
+            self._add_names(schema.NAME, sorted(file_names(path.replace("#", "/"))))
         return self._add_label(schema.TITLE, f"{path} {title}")
 
     def _add_fields(self, fields: Fields) -> float:
