@@ -74,10 +74,10 @@ def search_many(
     searcher: Searcher, texts: list[QueryText], scheme: str | None, options: Options, jobs: int | None
 ) -> list[Results]:
     """This thread works from the first query on. Children, if the rest looks long enough, work from the last back."""
-    found = [searcher.search(texts[0], scheme, options)]  # which may take long to prepare the scheme
+    found = rankings(searcher, texts[:1], scheme, options)  # which may take long to prepare the scheme
     deadline = time.monotonic() + _SLICE_SECONDS
     while len(found) < len(texts) and time.monotonic() < deadline:
-        found.append(searcher.search(texts[len(found)], scheme, options))
+        found += rankings(searcher, [texts[len(found)]], scheme, options)
     size = len(found)
     starts = range(size, len(texts), size)
     unclaimed, answers = deque(starts), dict[int, list[Ranked]]()
@@ -100,17 +100,20 @@ def search_many(
             with suppress(ValueError):
                 unclaimed.remove(start)
             # A slice that a child has claimed but not answered is done here too, so a child's failure costs nothing.
-            some = texts[start : start + size]
-            ranked = answers.pop(start, None) or rankings(searcher, some, scheme, options)
-            found += [
-                results_of(searcher, text, scheme, options, each) for text, each in zip(some, ranked, strict=True)
-            ]
+            found += answers.pop(start, []) or rankings(searcher, texts[start : start + size], scheme, options)
     finally:
         for child, thread in children:
             child.kill()
             thread.join()
             child.close()
-    return found
+    # All of these objects are kept, so looking for garbage among them, again and again, would find none.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [results_of(searcher, text, scheme, options, each) for text, each in zip(texts, found, strict=True)]
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _set_up(pin: bytes, scheme: str | None, options: Any) -> Callable[..., object]:
