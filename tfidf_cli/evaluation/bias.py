@@ -13,8 +13,7 @@ from tfidf_cli.errors import InputError
 from tfidf_cli.evaluation.candidates import length_sweep
 from tfidf_cli.evaluation.trial import Progress, Trial
 from tfidf_cli.scoring.scheme import parse_scheme
-from tfidf_cli.search.searcher import Searcher
-from tfidf_cli.segment.schema import CHUNK_DISTINCT
+from tfidf_cli.study.cursor import TermCursor, distinct_terms
 
 LENGTHS = {"terms": "distinct terms", "bytes": "bytes"}
 
@@ -66,7 +65,7 @@ def length_bias(
     if by not in LENGTHS or bins < 2 or top < 1:
         raise InputError("Those settings make no bins.", "Bin by terms or bytes, with at least 2 bins and 1 result.")
     names = [parse_scheme(scheme).name for scheme in schemes or [trial.default_scheme]]
-    lengths = {name: _length(trial.searcher, document, by) for name, document in trial.documents.items()}
+    lengths = _lengths(trial, by)
     ordered = sorted(lengths, key=lambda name: (lengths[name], name))
     size, larger = divmod(len(ordered), bins := min(bins, len(ordered)))
     groups = [ordered[start:stop] for start, stop in pairwise(at * size + min(at, larger) for at in range(bins + 1))]
@@ -104,14 +103,12 @@ def length_bias(
     return Bias(LENGTHS[by], top, described, results)
 
 
-def _length(searcher: Searcher, document: int, by: str) -> int:
-    """The index counts distinct terms by chunk, so a document that has several is read again."""
-    snapshot, chunks = searcher.snapshot, searcher.snapshot.chunks_of(document)
+def _lengths(trial: Trial, by: str) -> dict[str, int]:
+    snapshot, documents = trial.searcher.snapshot, trial.documents.items()
     if by == "bytes":
-        return sum(len(snapshot.text(chunk)) for chunk in chunks)
-    if len(chunks) == 1:
-        return snapshot.value(CHUNK_DISTINCT, chunks[0])
-    return len({key for chunk in chunks for key in searcher.analyzer.term_counts(snapshot.text(chunk))})
+        return {name: sum(len(snapshot.text(chunk)) for chunk in snapshot.chunks_of(each)) for name, each in documents}
+    counts = distinct_terms(TermCursor(snapshot, True))
+    return {name: counts[each] for name, each in documents}
 
 
 def _lean(excess: list[float], medians: list[float], relevant_count: int) -> tuple[float, str | None, float | None]:

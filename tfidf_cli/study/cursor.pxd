@@ -93,6 +93,8 @@ cdef class Census:
 
 @cython.locals(highest=double[::1], i=size)
 cpdef max_tfs(TermCursor cursor)
+@cython.locals(counts=u32[::1], i=size)
+cpdef distinct_terms(TermCursor cursor)
 @cython.locals(
     sums=double[::1], is_listed=cython.uchar[::1], other=size, place=size, factor=double, scorer=Scorer, i=size,
     product=double, top=Top, wants_all=bint,

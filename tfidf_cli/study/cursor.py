@@ -245,6 +245,14 @@ def max_tfs(cursor: TermCursor) -> Floats:
     return memoryview(highest)
 
 
+def distinct_terms(cursor: TermCursor) -> Ints:
+    counts = zeros("I", cursor.slots)
+    while cursor.advance():
+        for i in range(cursor.doc_freq):
+            counts[cursor.units[i]] += 1
+    return memoryview(counts)
+
+
 class Census:
     """Finds the commonest terms, and keeps the counts of those that could be distinctive."""
 
