@@ -142,11 +142,12 @@ def inherit(directory: Directory, segments: list[SegmentReader], donors: list[Di
 
 def _with_keys(stored: list[Vectors], keys: Ints) -> Vectors:
     """The stored vector for each of the keys that has one, numbered by its place among them."""
-    wanted = [np.isin(old.keys, keys) for old in stored]
+    # numpy 2.0 overflows on large keys unless it is told to sort.
+    wanted = [np.isin(old.keys, keys, kind="sort") for old in stored]
     found = Vectors.joined(
         [Vectors(*(column[rows] for column in old)) for old, rows in zip(stored, wanted, strict=True)]
     )
-    chunks = np.isin(keys, found.keys).nonzero()[0]
+    chunks = np.isin(keys, found.keys, kind="sort").nonzero()[0]
     order = found.keys.argsort()
     return Vectors(chunks, keys[chunks], found.values[order[found.keys[order].searchsorted(keys[chunks])]])
 
