@@ -47,8 +47,9 @@ def ranking(results: Results, notes: list[str], context: int | None, max_chars: 
     if not results:
         return fitted(notes, ["No document matches."], max_chars)
     listed = len({hit.id for hit in results})
-    total = results.counted("document").capitalize()
-    notes = [f"{total} found" + f"; the first {listed}" * (not total.startswith(f"{listed:,} ")), *notes]
+    count, is_over = results.quick_total()
+    total = counted(count, "document", is_over).capitalize()
+    notes = [f"{total} found" + f"; the first {listed}" * (is_over or listed < count), *notes]
     notes[0] += "."
     sizes = _SIZES if context is None else _SIZES[:1]
     for most, width in sizes:

@@ -38,8 +38,9 @@ class Printer:
         if self._every:
             print_lines(self._occurrences(results))
         elif results:
-            shown, total = len({hit.id for hit in results}), results.counted("matching document")
-            summary = f"{shown:,} of {total}; -n lists more." if not total.startswith(f"{shown:,} ") else f"{total}."
+            count, is_over = results.quick_total()
+            shown, total = len({hit.id for hit in results}), counted(count, "matching document", is_over)
+            summary = f"{shown:,} of {total}; -n lists more." if is_over or shown < count else f"{total}."
             code_width = width if sys.stdout.isatty() or os.environ.get("COLUMNS") else _LONGEST_LINE
             print_lines(
                 [*result_lines(results, width, self._context, self._dated, code_width), [], [Span(summary, FAINT)]]

@@ -34,8 +34,8 @@ def openable(path: str) -> str:
     return os.path.join(os.curdir, path) if path.startswith("-") else path
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def counted(count: int, noun: str, is_over: bool = False) -> str:
+    return f"{'over ' * is_over}{count:,} {noun}{'s' * (count != 1)}"
 
 
 def note(message: str) -> None:

@@ -209,12 +209,12 @@ class Results(list[Hit]):
         """The number of documents that match, however many were asked for."""
         return self.search.total
 
-    def counted(self, noun: str) -> str:
-        """The total in words. Like Lucene, it stops early where only the text of each document can settle a match."""
+    def quick_total(self) -> tuple[int, bool]:
+        """A count of documents, and whether more match. Like Lucene, it stops early where each must be read."""
         search, enough = self.search, max(len(self), _ENOUGH)
         if "total" not in vars(self) and search.is_narrowed and search.narrowing.has_over(enough):
-            return f"over {enough:,} {noun}s"
-        return f"{self.total:,} {noun}{'s' * (self.total != 1)}"
+            return enough, True
+        return self.total, False
 
     @lazy
     def unknown_terms(self) -> list[str]:

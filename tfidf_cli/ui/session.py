@@ -7,6 +7,7 @@ from tfidf_cli.analysis import roles
 from tfidf_cli.index import Index
 from tfidf_cli.query.options import make_options
 from tfidf_cli.render.hits import query_notes
+from tfidf_cli.render.text import counted
 from tfidf_cli.scoring.scheme import parse_scheme
 from tfidf_cli.search.hits import Results
 from tfidf_cli.study.compare import Placed
@@ -55,7 +56,8 @@ class Session:
         placed = [Placed(hit, None) for hit in results]
         if request.moved_from:
             placed = self.index.compare(results.query, [request.moved_from, request.scheme], LIMIT, **filters)[1].placed
-        return Listing(placed, query_notes(results), results.counted("document"))
+        count, is_over = results.quick_total()
+        return Listing(placed, query_notes(results), counted(count, "document", is_over))
 
     def _only(self, role: str | None) -> "Filters":
         """Any one of several types will do, so beside the user's own types a role is chosen by excluding the rest."""
