@@ -44,6 +44,10 @@ class Query(NamedTuple):
     notes: tuple[str, ...] = ()
     only_ranks: bool = False  # whether the filters alone say what is listed, as when there are no words
 
+    @property
+    def atoms(self) -> list[Word]:
+        return [token[0] for token in self.tokens if token[1] == "atom"]
+
     def typed(self, token: Token) -> str:
         """A token as it was typed, with the dashes before an option."""
         _, _, start, stop = token

@@ -105,7 +105,7 @@ class _BlendWeight(Weight):
                 ROLES.index(role): model.role**power for role, power in _LOW_ROLES.items() if role not in asked
             }
         self._bonuses: dict[tuple[int, ...], float] = {}
-        self.atoms = [token[0] for token in query.tokens if token[1] == "atom"][:MAX_ATOMS]
+        self.atoms = query.atoms[:MAX_ATOMS]
         self.rerank_depth = (
             RERANK_DEPTH if self.atoms and (model.order or model.message or model.near or model.exact) else 0
         )

@@ -16,7 +16,7 @@ def content_terms(query: Query, language: str | None) -> list[QueryTerm]:
 
     A stop word stays if it is written as code (`--all`, `NOT`), or if a phrase has nothing else to be found by.
     """
-    stop_words = query_stop_words([token[0].written for token in query.tokens if token[1] == "atom"], language)
+    stop_words = query_stop_words([word.written for word in query.atoms], language)
     if not stop_words:
         return query.terms
     kept: set[int] = set()

@@ -22,7 +22,7 @@ def reranked(search: "Search", pool: dict[int, float], limit: int, per_document:
     """The whole score of each chunk of the pool that could be among the first `limit` results."""
     snapshot, wording, bonus = search.snapshot, search.wording, search.weight.bonus
     numbering, chunks = snapshot.numbering, list(pool)
-    atoms = [token[0] for token in search.query.tokens if token[1] == "atom"][:MAX_ATOMS]
+    atoms = search.query.atoms[:MAX_ATOMS]
     held = held_atoms(chunks, [snapshot.postings(word.plain_key) if word.term else None for word in atoms])
     cases: dict[tuple[int, int], tuple[float, int]] = {}  # by atoms and role: the most to gain, and the next step
     waiting = []

@@ -134,7 +134,7 @@ class Search:
     def wording(self) -> "Wording":
         from tfidf_cli.search.wording import Wording
 
-        atoms = [token[0] for token in self.query.tokens if token[1] == "atom"]
+        atoms = self.query.atoms
         return getattr(self.weight, "wording", None) or Wording(atoms, [term.key for term in self.weight.terms])
 
     def reading(self, chunk: int) -> "Reading":
